@@ -82,8 +82,8 @@ test(`${MESSAGES} messages survive random kills, once each`, { timeout: TIME_LIM
   }
   await there.join("follower");
   await asOperator(here, "setup", "claude-code");
-  // These agents talk far faster than any real ones, and the point is the store, not the loop guard.
-  await asOperator(here, "config", "set", "loop.window", "1s");
+  // These agents talk without end and with no person, which is a runaway. The point is the store, not the loop guard.
+  await asOperator(here, "config", "set", "loop.messages", "1000000");
   for (const [one, other] of [
     [here, there],
     [there, here],
