@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { Script } from "node:vm";
+import { exitCodes } from "../base/errors.js";
 import { replaceFile } from "../base/files.js";
 import { NEEDS_WSL } from "../base/install.js";
 import { homeFrom } from "../store/home.js";
@@ -22,7 +23,7 @@ const word =
   argv.find((arg, index) => /^[a-z]{2,12}$/.test(arg) && !/^--(as|mesh)$/.test(argv[index - 1] ?? "")) ?? "help";
 const moment = word === "hook" && /^[a-z-]{2,16}$/.test(argv[1] ?? "") ? `-${argv[1]}` : "";
 // These flags send a command down a path of its own.
-const paths = ["--wait", "--hook", "--commit", "--keyword"].filter((flag) => argv.includes(flag)).join("");
+const paths = ["--wait", "--hook", "--commit", "--working", "--keyword"].filter((flag) => argv.includes(flag)).join("");
 const source = MESH_EVERYDAY.includes(argv[0] ?? "") ? "everyday" : "cli";
 const cacheFile = `${home.root}/cache/${word}${moment}${paths}-${source}-${process.version}.bin`;
 const stamp = Buffer.from(MESH_BUILD);
@@ -45,7 +46,9 @@ const bundle = { exports: {} as typeof import("./main.js") };
 script.runInThisContext()(bundle, require, __dirname, MESH_BUILD);
 
 bundle.exports.main(argv).then((status) => {
-  if ((!cachedData || script.cachedDataRejected) && status === 0 && existsSync(home.database)) {
+  // A closed gate, or mail that is kept back, has run as much of the code as success has.
+  const hasRun = status === 0 || status === exitCodes.stopped;
+  if ((!cachedData || script.cachedDataRejected) && hasRun && existsSync(home.database)) {
     try {
       replaceFile(cacheFile, Buffer.concat([stamp, script.createCachedData()]));
     } catch {

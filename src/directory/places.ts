@@ -112,8 +112,13 @@ export function setPlace(mesh: Mesh, node: string, { folder, mainFolder }: Place
 /** A subquery for the ids of this machine's nodes and their agents, for queries that would be slow with a list of them. */
 export const LOCAL_NODES = "SELECT node FROM places UNION ALL SELECT agent FROM seats";
 
-export const localNodeIds = (mesh: Mesh): string[] =>
-  mesh.store.tuples<[string]>("SELECT node FROM places WHERE mesh = ?", mesh.name).flat();
+const localNodes = ({ store, name }: Mesh): Set<string> =>
+  remembered(store, `local ${name}`, () => {
+    const sql = "SELECT json_group_array(node) AS ids FROM places WHERE mesh = ?";
+    return new Set(JSON.parse(store.one<{ ids: string }>(sql, name).ids));
+  });
+
+export const localNodeIds = (mesh: Mesh): string[] => [...localNodes(mesh)];
 
 /** The node and the others that have joined the same project's folder, even if they left. */
 export const nodesInFolderOf = (mesh: Mesh, node: string): string[] =>
@@ -125,8 +130,7 @@ export const nodesInFolderOf = (mesh: Mesh, node: string): string[] =>
     )
     .flat();
 
-export const isLocal = (mesh: Mesh, node: string): boolean =>
-  mesh.store.get("SELECT 1 FROM places WHERE node = ? AND mesh = ?", nodeOf(node), mesh.name) !== undefined;
+export const isLocal = (mesh: Mesh, node: string): boolean => localNodes(mesh).has(nodeOf(node));
 
 export const mainFolderOf = ({ store }: Mesh, node: string): string | undefined =>
   remembered(

@@ -11,7 +11,7 @@ import { type Need, needsIn } from "./needs.js";
 import { desktopCommand, runCommand, runToTell } from "./programs.js";
 import { type Route, routeSettings, routesIn } from "./routes.js";
 import { type Notification, notificationOf } from "./text.js";
-import { type Failure, postToWebhook } from "./webhook.js";
+import type { Failure } from "./webhook.js";
 
 // Each route has a record of what it has told, which is written after the telling: a crash repeats, and never loses.
 
@@ -32,7 +32,8 @@ export function isPaused(home: Home, route: Route): boolean {
 async function transmit({ runtime, origin }: HomeContext, route: Route, notification: Notification) {
   const { home, config } = runtime;
   const env = notifyEnvironment(runtime, origin.env);
-  if (route === "url") return postToWebhook(config.get(routeSettings.url()), env, notification);
+  if (route === "url")
+    return (await import("./webhook.js")).postToWebhook(config.get(routeSettings.url()), env, notification);
   const fault = await (route === "desktop"
     ? runToTell(home, desktopCommand(notification), env)
     : runCommand(home, config.get(routeSettings.command()), env, notification.text));

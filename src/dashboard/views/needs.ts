@@ -7,8 +7,10 @@ import { findMessage, messageAt } from "../../log/read.js";
 import type { KeptBack } from "../../log/revisions.js";
 import { type Head, type Sieve, sift } from "../../log/sifting.js";
 import { deliveryTo } from "../../mail/deliveries.js";
+import { present } from "../../mail/present.js";
 import { sieveFields } from "../../operations/choosing.js";
 import { choice, count, messageId, optional } from "../../operations/fields.js";
+import { holdFinder } from "../../quorum/authority/holds.js";
 import { currentObjective } from "../../quorum/authority/objective.js";
 import { type ReviewView, viewReview } from "../../quorum/gates/review-list.js";
 import type { Request } from "../../quorum/gates/reviews.js";
@@ -30,12 +32,14 @@ export interface Item extends Entry {
   vote?: VoteView;
 }
 
-function itemOf(mesh: Mesh, message: Message): Item {
+function itemOf(mesh: Mesh, message: Message, holdsOver = holdFinder(mesh)): Item {
   const proposal = message.kind === "outcome" ? proposalIn(mesh, message.thread) : undefined;
   return {
     ...entry(mesh, message),
     owed: deliveryTo(mesh, message.n, OPERATOR)?.open === 1,
-    review: isFiled<Request>(mesh, message, REVIEW_REQUEST) ? viewReview(mesh, message, OPERATOR) : undefined,
+    review: isFiled<Request>(mesh, message, REVIEW_REQUEST)
+      ? viewReview(mesh, message, OPERATOR, false, holdsOver)
+      : undefined,
     vote: proposal && viewVote(mesh, proposal),
   };
 }
@@ -75,8 +79,9 @@ function gather(mesh: Mesh, sieve: Sieve, only: Section | undefined, before: num
     // Quorum lists the holds from here.
     return found[section].slice(0, section === "urgent" || section === "holds" ? LIST_MESSAGES : SECTION_MESSAGES);
   };
+  const holdsOver = holdFinder(mesh);
   const items = forEachSection((section) =>
-    section === "overdue" ? [] : shown(section).map(({ n }) => itemOf(mesh, messageAt(mesh, n))),
+    section === "overdue" ? [] : shown(section).map(({ n }) => itemOf(mesh, messageAt(mesh, n), holdsOver)),
   );
   const overdue = new Set(shown("overdue"));
   const objective = currentObjective(mesh);
@@ -85,7 +90,10 @@ function gather(mesh: Mesh, sieve: Sieve, only: Section | undefined, before: num
     ...items,
     overdue: piles.overdue
       .filter((head) => overdue.has(head))
-      .map(({ task }) => ({ ...describeTask(mesh, task), attachments: entry(mesh, task.root).attachments })),
+      .map(({ task }) => ({
+        ...describeTask(mesh, task),
+        attachments: present(mesh, task.root, OPERATOR).attachments,
+      })),
     counts: forEachSection((section) => found[section].length),
     before: start,
     groups: groupsIn(found.quarantine as KeptBack[]),

@@ -2,6 +2,7 @@ import { cut, oneLine } from "../../base/text.js";
 import type { Mesh } from "../../log/feature.js";
 import { type Message, OPERATOR } from "../../log/message.js";
 import { repliesIn } from "../../log/read.js";
+import { present } from "../../mail/present.js";
 import { messageId, optional } from "../../operations/fields.js";
 import { RESULT_FILES } from "../../work/limits.js";
 import { endingOfTask } from "../../work/tasks/ending.js";
@@ -43,7 +44,7 @@ function detailed(mesh: Mesh, task: Task) {
     // A letter more than is shown tells the page that it was cut.
     text: cut(described.text, EXCERPT_BYTES + 4),
     context: described.context && cut(described.context, EXCERPT_BYTES),
-    attachments: entry(mesh, task.root).attachments,
+    attachments: present(mesh, task.root, OPERATOR).attachments,
     has_failed: ending?.status === "failed",
     comes_after: task.after.flatMap((id) => mention(mesh, id)),
     part_of: task.parent ? mention(mesh, task.parent) : [],

@@ -1,10 +1,9 @@
-import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import { errnoOf } from "../../base/errors.js";
 import { replaceFile } from "../../base/files.js";
-import { type Fetch, fetchFor } from "../../base/network.js";
+import type { Fetch } from "../../base/network.js";
 import type { Env } from "../../store/home.js";
 import { DOWNLOAD_SILENCE_MS } from "../limits.js";
 import type { Progress } from "../progress.js";
@@ -29,10 +28,11 @@ export function cachedModel(env: Env, model: string): string | undefined {
 export const mayDownload = (env: Env): boolean => !/^(1|on|true|yes)$/i.test(env.HF_HUB_OFFLINE ?? "");
 
 /** The hub names a file by its SHA-256, or a small one by its git object id. */
-const hashOf = (content: Buffer, like: string) =>
-  (like.length === 64 ? createHash("sha256") : createHash("sha1").update(`blob ${content.length}\0`))
-    .update(content)
-    .digest("hex");
+function hashOf(content: Buffer, like: string): string {
+  const { createHash } = process.getBuiltinModule("node:crypto");
+  const hash = like.length === 64 ? createHash("sha256") : createHash("sha1").update(`blob ${content.length}\0`);
+  return hash.update(content).digest("hex");
+}
 
 async function fetchContent(fetch: Fetch, url: string, progress?: Progress): Promise<Buffer> {
   const stop = new AbortController();
@@ -72,7 +72,7 @@ async function headOf(fetch: Fetch, url: string, renames = RENAMES): ReturnType<
 /** Puts one file in the cache and gives its commit, or undefined if the model has no such file. */
 async function fetchFile(env: Env, model: string, file: string, progress?: Progress): Promise<string | undefined> {
   const url = `${(env.HF_ENDPOINT || "https://huggingface.co").replace(/\/$/, "")}/${model}/resolve/main/${file}`;
-  const fetch = await fetchFor(env);
+  const fetch = await (await import("../../base/network.js")).fetchFor(env);
   const { status, headers } = await headOf(fetch, url);
   if (status === 404) return undefined;
   // The hub does not tell a stranger which of the two it is.

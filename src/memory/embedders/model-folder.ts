@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { closeSync, existsSync, fstatSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
 
@@ -20,7 +19,7 @@ export function fingerprint(weights: string): string {
   const file = openSync(weights, "r");
   try {
     const { size } = fstatSync(file);
-    const hash = createHash("sha256").update(String(size));
+    const hash = process.getBuiltinModule("node:crypto").createHash("sha256").update(String(size));
     const sample = Buffer.alloc(1024);
     for (let at = 0; at < SAMPLES; at++) {
       readSync(file, sample, 0, sample.length, Math.floor((size * at) / SAMPLES));

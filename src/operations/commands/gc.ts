@@ -37,8 +37,7 @@ export const gc = operation({
       const { attachments, turns } = await (await import("../../memory/space.js")).applyCaps(mesh);
       capped.attachments += attachments;
       capped.turns += turns;
-      // Dropping an attachment has done this already.
-      if (attachments === 0) removeStaleCopies(mesh);
+      removeStaleCopies(mesh);
       settleBells(mesh, ...localNodeIds(mesh).flatMap((node) => readersOf(mesh, node)), OPERATOR);
     }
     return {
