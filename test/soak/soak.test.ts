@@ -116,9 +116,12 @@ test(`${MESSAGES} messages survive random kills, once each`, { timeout: TIME_LIM
 
   const confirmed = [];
   const faults = [];
+  let currentUpSince = null;
   const start = (agent) => {
+    // The released `mesh up` knows no siblings.
+    const knowsSiblings = agent.style !== "http" || currentUpSince !== null;
     const peers = agents
-      .filter((other) => other !== agent && other.style !== "http")
+      .filter((other) => other !== agent && other.style !== "http" && (knowsSiblings || !other.address))
       .map(({ name, address = name }) => address);
     const attaches = dist === current && !["mcp", "http"].includes(agent.style);
     const hook = join(here.home, ".claude/skills/agent-mesh/hooks/hook.sh");
@@ -155,7 +158,6 @@ test(`${MESSAGES} messages survive random kills, once each`, { timeout: TIME_LIM
 
   // One agent, once upgraded, and the follower's `mesh up` are never killed, so that their memory can be watched.
   const survivor = agents.at(-1);
-  let currentUpSince = null;
   const killUp = async () => {
     up.child.kill("SIGKILL");
     await up.done;
