@@ -32,7 +32,7 @@ const fileSchema = () =>
     /** This machine's invitations that are open, the keys that have used one, and its guest tokens. */
     invitations: v.optional(v.array(v.strictObject({ id: v.string(), ...term() }))),
     admitted: v.optional(keys()),
-    guests: v.optional(v.array(v.strictObject({ key: v.string(), project: v.string(), ...term() }))),
+    guests: v.optional(v.array(v.strictObject({ key: v.string(), project: v.string(), url: v.string(), ...term() }))),
     /** From the token that this home accepted with `key`: its maker's name and key, and the keys that it went by. */
     invited: v.optional(
       v.strictObject({
@@ -49,6 +49,7 @@ export const LINK_NAME = /^[a-z\d][a-z\d-]{0,31}$/;
 export type LinksConfig = v.InferOutput<ReturnType<typeof fileSchema>>;
 export type LinkConfig = LinksConfig["links"][number];
 export type Invitation = NonNullable<LinksConfig["invitations"]>[number];
+export type Guest = NonNullable<LinksConfig["guests"]>[number];
 export type Term = Omit<Invitation, "id">;
 
 const NONE: LinksConfig = { links: [], trusted: [] };

@@ -38,6 +38,8 @@ export interface LinkKind<Settings = unknown> {
    * `needsLogin` defaults to whether this link has a password.
    */
   invitation?(link: Link<Settings>, isForGuest: boolean): { url: string; flags: Flags; needsLogin?: boolean };
+  /** What a guest with this link's login could do that no guest may, if anything. It follows "a guest". */
+  unfitForGuests?(settings: Settings): string | undefined;
   /** Tells the operator, in a sentence or two, what will leave the machine and who can read it. */
   discloses(link: Link<Settings>): string;
   /** Which messages a link that does not replicate wants. The default is all. */

@@ -21,6 +21,7 @@ import { resetOutbox } from "./outgoing/outbox.js";
 import { bind } from "./running/bind.js";
 import { canary, Line } from "./running/round.js";
 import { takeTurn } from "./running/sync.js";
+import { Policy } from "./signing/policy.js";
 import { clearState, setStatus } from "./state.js";
 
 export async function configure(
@@ -103,6 +104,17 @@ export function saveLink(mesh: Mesh, config: LinkConfig, history: boolean): Bind
   return binding;
 }
 
+/** A guest keeps the login that it was invited with, also when its link is removed and added again with other flags. */
+function refuseIfGuestHasLogin(mesh: Mesh, kind: LinkKind, { url, settings }: LinkConfig): void {
+  const danger = kind.unfitForGuests?.(settings);
+  const { guests = [] } = linksConfig(mesh);
+  const guest = danger && guests.find((one) => one.url === url && new Policy(mesh).isActiveGuest(one.key));
+  if (!guest) return;
+  throw usageError(
+    `The guest ${guest.project} ${danger}. Use another account, or change its password and run: mesh link retire ${guest.project}`,
+  );
+}
+
 /** Tests the link, and saves it only if it works. */
 export async function addLink(mesh: Mesh, kind: LinkKind, url: string, flags: Flags, cwd: string) {
   const config = await configure(mesh, kind, url, flags, cwd);
@@ -112,6 +124,7 @@ export async function addLink(mesh: Mesh, kind: LinkKind, url: string, flags: Fl
       `Mesh ${mesh.name} has a link named ${name}. Add --name <other>, or run: mesh link remove ${name}`,
     );
   }
+  refuseIfGuestHasLogin(mesh, kind, config);
   await testLink(mesh, config);
   const { link, key } = saveLink(mesh, config, flags.history === true);
   return { config, discloses: kind.discloses(link), key: key.text };

@@ -149,6 +149,7 @@ test.each([".claude/settings.json", ".claude/skills"])(
     const { code, stdout, stderr } = await shell.run("setup", "claude-code");
     expect(code).not.toBe(0);
     expect(stdout + stderr).toContain(`${link} is a link to ../dotfiles/missing`);
+    expect(stdout).not.toContain("The first session");
     expect(lstatSync(link).isSymbolicLink()).toBe(true);
     expect(readdirSync(join(world.home, ".claude"))).toHaveLength(2);
   },

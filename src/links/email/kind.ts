@@ -1,4 +1,3 @@
-import { usageError } from "../../base/errors.js";
 import { DAY } from "../../base/time.js";
 import type { LinkKind } from "../link.js";
 import { urlOf } from "../server.js";
@@ -22,17 +21,13 @@ export const email: LinkKind<EmailSettings> = {
   },
   configure,
   invitation({ url, settings: { smtp, address, mailboxes, operator, allow, dailyQuota } }, isForGuest) {
-    if (isForGuest && operator) {
-      throw usageError(
-        "A guest would read this account, where your replies show your secret address, and could then approve as you. " +
-          "Invite it over git, NATS or another account: mesh link invite --guest <name> --link <link>",
-      );
-    }
     const mailbox = mailboxes.map((pair) => pair.join("="));
     const flags = { smtp: urlOf("smtp", smtp), address, mailbox, "daily-quota": dailyQuota?.toString() };
     // A guest cannot vouch for people.
     return { url, flags: isForGuest ? flags : { ...flags, operator, allow }, needsLogin: true };
   },
+  unfitForGuests: ({ operator }) =>
+    operator && "would read this account, where your replies show your secret address, and could then approve as you",
   discloses(link) {
     const { smtp, address, mailboxes, operator } = link.settings;
     const readers = [...new Set([address, ...mailboxes.map(([, box]) => box)])].join(", ");

@@ -6,7 +6,7 @@ import { nodeById, profileOf } from "../../directory/nodes.js";
 import { append } from "../../log/append.js";
 import type { Mesh } from "../../log/feature.js";
 import { OPERATOR, operator } from "../../log/message.js";
-import { changeLinksConfig, linksConfig, type Term } from "../config.js";
+import { changeLinksConfig, type Guest, linksConfig } from "../config.js";
 import { isGuestHome } from "../guest-home.js";
 import { RETIREMENT, ROSTER, recordsOf } from "../machines/records.js";
 import { guestNodeOf } from "../signing/guests.js";
@@ -16,14 +16,15 @@ import { reassess } from "../signing/trust.js";
 import { isOver } from "./admit.js";
 
 /** The project joins here and now, so that a home which only runs the gate has nothing to write. */
-export function addGuest(mesh: Mesh, key: string, project: string, term: Term): void {
+export function addGuest(mesh: Mesh, guest: Guest): void {
+  const { project } = guest;
   const id = guestNodeOf(project);
   if (nodesMatching(mesh.store, project).some((node) => node.mesh === mesh.name && !node.hasLeft && node.id !== id)) {
     throw usageError(`Mesh ${mesh.name} has a project named ${project}. Give the guest a name of its own, such as ci.`);
   }
   const role = "A guest, such as a CI job or a container. It reads its mail only while one is running";
   announce(mesh, "join", id, { project, role, agent: "script", mode: "full", topics: [], every: null, host: "guest" });
-  changeLinksConfig(mesh, ({ guests = [] }) => ({ guests: [...guests, { key, project, ...term }] }));
+  changeLinksConfig(mesh, ({ guests = [] }) => ({ guests: [...guests, guest] }));
 }
 
 /** It names each message that stands, so that every machine draws the same line and nothing can be backdated past it. */

@@ -53,6 +53,9 @@ export async function invite(mesh: Mesh, asked: { guest?: string; link?: string;
   const policy = new Policy(mesh);
   if (policy.isRetired(key.text)) throw stateError("This machine is retired, so it can invite nobody.");
   if (!kind.invitation) throw usageError(`A ${kind.name} link cannot carry an invitation.`);
+  const danger = guest && kind.unfitForGuests?.(link.settings);
+  if (danger)
+    throw usageError(`A guest ${danger}. Invite it over another link: mesh link invite --guest <name> --link <link>`);
 
   const { url, flags, needsLogin = link.password !== undefined } = kind.invitation(link, guest !== undefined);
   const term = { madeAt: mesh.now(), expires: mesh.now() + asked.lasts, after: logEnd(mesh) };
@@ -69,7 +72,8 @@ export async function invite(mesh: Mesh, asked: { guest?: string; link?: string;
     },
   });
   mesh.store.write(() => {
-    if (grants.to === "guest") addGuest(mesh, keyFromPem(grants.pem).text, grants.project, term);
+    if (grants.to === "guest")
+      addGuest(mesh, { key: keyFromPem(grants.pem).text, project: grants.project, url: config.url, ...term });
     else changeLinksConfig(mesh, ({ invitations = [] }) => ({ invitations: [...invitations, { id, ...term }] }));
   });
   await syncOrFail(mesh, config);

@@ -82,8 +82,9 @@ export const setup = operation({
       notify: routesIn(config),
     };
   },
-  render: ({ dry_run, removed, clients, wakes_per_hour, memory_sessions, notify }) =>
-    [
+  render({ dry_run, removed, clients, wakes_per_hour, memory_sessions, notify }) {
+    const isSetUp = !removed && clients.some(({ error }) => !error);
+    return [
       ...clients.map(({ client, changes, advice, error }) =>
         [
           `${client}: ${error ?? (changes.length > 0 ? plural(changes.length, "change") : "nothing to change")}`,
@@ -92,25 +93,26 @@ export const setup = operation({
         ].join("\n"),
       ),
       clients.length === 0 && "No client is set up.",
-      !removed &&
+      isSetUp &&
         (wakes_per_hour > 0
           ? "A peer's question wakes an idle session, and each wake spends your model allowance " +
             `(at most ${wakes_per_hour} an hour for a node). To turn that off: mesh config set wake.enabled off`
           : "Waking is off. Wakes spend your model allowance; to allow them: mesh config set wake.enabled on"),
-      !removed &&
+      isSetUp &&
         "The first session starts `mesh up` in the background, which makes commands quick and ends a few minutes " +
           "after the last. To turn that off: mesh config set up.auto off",
-      !removed &&
+      isSetUp &&
         memory_sessions === "off" &&
         "Memory can learn from your conversations with these clients, past and new. They stay on this machine, and each " +
           "project's agents see only its own. To turn that on: mesh memory import --sessions",
-      !removed &&
+      isSetUp &&
         notify.length === 0 &&
         "Your desktop can tell you when an agent asks you something or is blocked. To turn that on: " +
           "mesh config set notify.desktop on",
-      dry_run ? "This was a dry run: nothing was changed." : !removed && "Check the result with: mesh doctor",
+      dry_run ? "This was a dry run: nothing was changed." : isSetUp && "Check the result with: mesh doctor",
     ]
       .filter(Boolean)
-      .join("\n\n"),
+      .join("\n\n");
+  },
   failure: ({ clients }) => (clients.some(({ error }) => error) ? "state" : undefined),
 });

@@ -113,6 +113,15 @@ test("no guest is invited to an account that the operator answers through", asyn
   expect(await api.op.linkInvite()).toHaveProperty("token");
 });
 
+test("nor does the operator start to answer through an account that a guest has", async () => {
+  const { api, box } = await linked();
+  await api.op.linkInvite({ guest: "ci" });
+  const withOperator = linkTo(box, { operator: at("boss"), name: "mine" });
+  await expect(api.op.linkAdd(withOperator)).rejects.toThrow("mesh link retire ci");
+  await api.op.linkRetire({ machine: "ci" });
+  expect(await api.op.linkAdd(withOperator)).toMatchObject({ name: "mine" });
+});
+
 test("with a mailbox for each agent, live homes ask and answer by IDLE, and a person reaches any agent", async () => {
   const [apiBox, webBox, docsBox, ana] = unused.splice(0, 4);
   const [api, web] = [await machine("api"), await machine("web")];
