@@ -23,6 +23,7 @@ export default defineConfig({
             "test/core/{cli,conversation,delivery,identity}.test.ts",
             "test/clients/{hooks,waking,printed-mail,unseen-mail}.test.ts",
             "test/brain/gathering.test.ts",
+            "test/team/crossed-waits.test.ts",
             "test/memory/recall.test.ts",
           ],
           env: { MESH_TEST_WARM: "1" },

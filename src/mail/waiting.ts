@@ -1,14 +1,16 @@
 import { MeshError } from "../base/errors.js";
 import { nodeById } from "../directory/nodes.js";
+import { isLocal } from "../directory/places.js";
 import { type HeldReceiver, holdReceiver } from "../directory/receivers.js";
 import { addresseesOf, writerOf } from "../log/agents.js";
 import { catchUp, nextDeadline } from "../log/deadlines.js";
 import type { Mesh } from "../log/feature.js";
 import { type Message, SYSTEM } from "../log/message.js";
-import { messageById, repliesIn } from "../log/read.js";
-import { BellWatcher, recipientKey } from "../store/bells.js";
-import { deliveryTo } from "./deliveries.js";
+import { messageAt, messageById, repliesIn } from "../log/read.js";
+import { BellWatcher, LOG_BELL, ping, recipientKey } from "../store/bells.js";
+import { deliveriesOf, deliveryTo } from "./deliveries.js";
 import { ASKER, stored } from "./holders.js";
+import { deliveriesIn } from "./inbox.js";
 import { nextLeaseEnd, releaseDeadMonitors } from "./offers.js";
 import { pingReaders } from "./ringing.js";
 import { mailboxesOf } from "./sharing.js";
@@ -81,9 +83,25 @@ export async function receiveAtBell<T>(
 }
 
 /** Records who will wait, and for how long, for the answer to a message: that decides who is shown it. */
-export function noteAsker(mesh: Mesh, message: string, session: string | undefined, waitsFor: number): void {
-  const sql = "REPLACE INTO askers (question, session, waits_until) VALUES (?, ?, ?)";
-  mesh.store.write(() => mesh.store.run(sql, message, session ?? null, mesh.now() + waitsFor), { durable: false });
+export function noteAsker(mesh: Mesh, { id, n }: Message, session: string | undefined, waitsFor: number): void {
+  const note = () => {
+    const sql = "REPLACE INTO askers (question, session, waits_until) VALUES (?, ?, ?)";
+    mesh.store.run(sql, id, session ?? null, mesh.now() + waitsFor);
+    // Those who have not seen it may be in a wait of their own.
+    const unaware = deliveriesOf(mesh, n).filter(({ open, state }) => open && state === "queued");
+    for (const { recipient } of unaware) if (isLocal(mesh, recipient)) pingReaders(mesh, recipient);
+    if (unaware.length > 0) ping(mesh.store, LOG_BELL);
+  };
+  mesh.store.write(note, { durable: false });
+}
+
+/** A message that this agent has not been shown, and whose writer is waiting for the answer now. */
+export function unseenAndAwaited(mesh: Mesh, agent: string): Message | undefined {
+  const [delivery] = deliveriesIn(mesh, agent, "queued", 1, [
+    "open = 1 AND message IN (SELECT n FROM askers CROSS JOIN messages ON id = question WHERE waits_until > ?)",
+    mesh.now(),
+  ]);
+  return delivery && messageAt(mesh, delivery.message);
 }
 
 /** Ends a wait. A question stays its session's until it closes. */

@@ -1,17 +1,16 @@
 import type { ErrorCode } from "../base/errors.js";
-import { DAY, MINUTE, SECOND } from "../base/time.js";
-import { writerOf } from "../log/agents.js";
-import type { Message } from "../log/message.js";
+import { MINUTE, SECOND } from "../base/time.js";
 import { watchUntil } from "../log/watch.js";
 import type { AttachmentView } from "../mail/attachments.js";
 import { frame } from "../mail/frame.js";
 import { noteSeen } from "../mail/last-seen.js";
 import { PAGE_BYTES } from "../mail/limits.js";
 import { type MessageView, present } from "../mail/present.js";
-import { endWait, keepForAsker, noteAsker } from "../mail/waiting.js";
+import { keepForAsker } from "../mail/waiting.js";
 import type { Awaited, Standing } from "../work/awaited.js";
 import type { Listener } from "./listener.js";
 import type { MeshCall } from "./operation.js";
+import { Standby } from "./standby.js";
 
 /** Early results are kept from hooks by short leases, so that those of a killed wait soon reach the inbox. */
 const RENEWAL_MS = 5 * SECOND;
@@ -48,9 +47,9 @@ export interface Gathering {
 }
 
 async function watch(call: MeshCall, awaited: readonly Awaited[], { timeout, isEnough }: Gathering) {
-  const { mesh, me, session, channel } = call;
-  const end = Date.now() + timeout;
-  const noted = new Map<string, Message>();
+  const { mesh, me, channel } = call;
+  let end = Date.now() + timeout;
+  const standby = new Standby(call, end);
   let standings: Standing[] = [];
   let keptAt = 0;
   let keptCount = 0;
@@ -59,11 +58,11 @@ async function watch(call: MeshCall, awaited: readonly Awaited[], { timeout, isE
     const closed = standings.map(({ status }) => status !== undefined);
     if (isEnough?.(closed) ?? closed.every(Boolean)) return true;
     if (Date.now() >= end) return false;
-    for (const { asking, status } of standings) {
-      if (!asking || status || noted.has(asking.id) || writerOf(asking) !== me.id) continue;
-      noted.set(asking.id, asking);
-      noteAsker(mesh, asking.id, session, Math.min(end - Date.now(), DAY));
+    if (standby.givesWay()) {
+      end = 0;
+      return false;
     }
+    for (const [at, { message }] of awaited.entries()) if (!closed[at]) standby.isFor(standings[at]?.asking ?? message);
     const early = standings.flatMap(({ messages }) => messages.map(({ n }) => n));
     if (early.length > 0 && (early.length !== keptCount || Date.now() - keptAt >= RENEWAL_MS)) {
       keepForAsker(mesh, me.id, early, KEPT_MS);
@@ -78,14 +77,14 @@ async function watch(call: MeshCall, awaited: readonly Awaited[], { timeout, isE
       const step = Math.min(end - Date.now(), isKeeping ? RENEWAL_MS : 60 * MINUTE);
       const mustTurn = () => {
         isOver = look();
-        return isOver || (!isKeeping && keptCount > 0);
+        return isOver || Date.now() >= end || (!isKeeping && keptCount > 0);
       };
       await watchUntil(mesh, mustTurn, step, channel.signal);
     }
     isOver ||= look();
     return { standings, isOver };
   } finally {
-    for (const asking of noted.values()) endWait(mesh, asking);
+    standby.end();
   }
 }
 

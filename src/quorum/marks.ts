@@ -6,6 +6,8 @@ import { currentObjective } from "./authority/objective.js";
 import { isFromLead } from "./authority/powers.js";
 import { ruleOf } from "./authority/rules.js";
 import { carriesWeight, hasLowTrust } from "./authority/trust.js";
+import { fixOf } from "./gates/follow-up.js";
+import type { Block } from "./gates/reviews.js";
 import { REVIEW_REQUEST } from "./kinds.js";
 import { endingOf, inForceUnder } from "./records/endings.js";
 import { type Filed, key } from "./records/facts.js";
@@ -48,8 +50,10 @@ function marksByKind(mesh: Mesh, message: Message): string | string[] | false | 
         message.meta.supersedes ? `overrides ${message.meta.supersedes}` : [],
       ].flat();
     case REVIEW_REQUEST:
-    case "block":
       return endingOf(mesh, message) && "withdrawn";
+    case "block":
+      if (endingOf(mesh, message)) return "withdrawn";
+      return isFiled<Block>(mesh, message, "block") && fixOf(mesh, message) && "a fix was approved since";
     case "approval":
       return !carriesWeight(mesh, message) && "does not count";
     case "vote":

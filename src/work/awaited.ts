@@ -31,6 +31,7 @@ export interface Standing {
 
 export interface Awaited {
   id: string;
+  message: Message;
   /** Who was asked, for a question or request. */
   to?: string;
   look(): Standing;
@@ -74,14 +75,16 @@ function lookAtVote(mesh: Mesh, proposal: Message): Standing {
 /** One for each answer that a message asks for. */
 export function awaitedIn(mesh: Mesh, message: Message, viewer: string): Awaited[] {
   const { id, kind, thread } = message;
-  if (kind === TASK) return [{ id: thread, look: () => lookAtTask(mesh, thread) }];
-  if (isFiled<Request>(mesh, message, REVIEW_REQUEST)) return [{ id, look: () => lookAtReview(mesh, message, viewer) }];
-  if (kind === "proposal") return [{ id, look: () => lookAtVote(mesh, message) }];
+  if (kind === TASK) return [{ id: thread, message, look: () => lookAtTask(mesh, thread) }];
+  if (isFiled<Request>(mesh, message, REVIEW_REQUEST))
+    return [{ id, message, look: () => lookAtReview(mesh, message, viewer) }];
+  if (kind === "proposal") return [{ id, message, look: () => lookAtVote(mesh, message) }];
   const asked = addresseesOf(message).filter((peer) => closersFor(mesh, message, peer)?.includes("answer"));
   if (asked.length === 0)
     throw usageError(`${id} asks for no answer, so it never closes. Name a question, task, review or vote.`);
   return asked.map((peer) => ({
     id,
+    message,
     to: addresseeName(mesh, message, peer),
     look: () => lookAtQuestion(mesh, message, peer),
   }));

@@ -151,3 +151,10 @@ test("`ps` names what a worker runs, and `spawn` hands out a hold's remedy", asy
   expect(clients).toMatchObject({ "shop/main": "command", "shop/mend": "command" });
   expect(await api.wait({ ids: [id], timeout: "1m" })).not.toMatchObject([{ status: "timeout" }]);
 });
+
+test("a wait that gives one message of several says that there are more", async () => {
+  const { api, web } = await makeTeam({ api: [], web: [] });
+  for (const text of ["One", "Two"]) await web.send({ text, to: "api" });
+  expect((await api.shell.run("inbox", "--wait")).stderr).toContain("More is waiting: mesh read");
+  expect(await api.shell.run("inbox", "--wait")).toMatchObject({ stdout: expect.stringContaining("Two"), stderr: "" });
+});

@@ -67,7 +67,7 @@ test("a request after a block of uncommitted work leads with the fix, committed 
   api.write("née b.sh", "untouched\n== Diff\n", 0o755);
   run("mv", "old.txt", "moved.txt");
   const said = await qa.shell.ok("review", "block", (await ask()).id, "It has a key");
-  expect(said).toContain("Approving a fixed request is enough");
+  expect(said).toContain("Your approval of a fix will settle it");
   api.write("a.txt", "right\n");
   const marker = join(world.dir, "marker");
   api.write(".git/hooks/post-index-change", `#!/bin/sh\ntouch ${marker}\n`, 0o755);
@@ -143,3 +143,16 @@ test.each([1, 900])(
     expect(other).toMatchObject({ note: note.replace(/\S+$/, "[masked]"), missing: shown.missing });
   },
 );
+
+test("a block that is read after its fix was approved says so", async () => {
+  const { api, qa } = await makeTeam({ api: [], qa: [] });
+  const ask = async (content) => {
+    api.write("draft.md", content);
+    return (await api.reviewRequest({ text: "Look", to: "qa", path: "draft.md" })).id;
+  };
+  const block = await qa.reviewBlock({ id: await ask("wrong"), text: "No" });
+  const fixed = await ask("right");
+  expect(await api.show({ id: block.id })).not.toHaveProperty("marks");
+  await qa.reviewApprove({ id: fixed, text: "Yes" });
+  expect(await api.show({ id: block.id })).toMatchObject({ marks: ["a fix was approved since"] });
+});

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { isName, nameFrom } from "../../src/directory/names.js";
 import { addresseesOf, envelopeFor, writerOf } from "../../src/log/agents.js";
 import { connect } from "../../src/store/sqlite.js";
+import { until } from "../helpers/until.js";
 import { makeWorld } from "../helpers/world.js";
 import { bareRepository, git, linkAll, machine } from "../links/machines.js";
 import { inboxOf, repository, shopWithWorktrees, worktree } from "./shop.js";
@@ -63,6 +64,13 @@ test("a waiting ask gets a sibling's answer", async () => {
   const [{ id }] = (await waiting.done).json;
   await shells.cart.ok("reply", id, "Merged");
   expect(await asked).toMatchObject({ status: "answered", to: "shop/cart", answer: "Merged" });
+});
+
+test("status says whether this agent can be reached, whatever its siblings can", async () => {
+  const { shells, cart, docs } = await shopWithWorktrees();
+  shells.cart.start("inbox", "--wait");
+  await until("cart to be reachable", async () => (await cart.status()).reachable);
+  expect(await docs.status()).toMatchObject({ reachable: false });
 });
 
 test("a broadcast reaches every agent but its sender, once, also after a rebuild", async () => {

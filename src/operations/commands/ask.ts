@@ -27,6 +27,7 @@ import { failureOf, gather, type Outcome, renderOutcomes } from "../gathering.js
 import { Listener } from "../listener.js";
 import { type MeshCall, operation } from "../operation.js";
 import { quarantineNotice, requireFullMode } from "../sending.js";
+import { Standby } from "../standby.js";
 
 const DEFAULT_WAIT = MINUTE;
 
@@ -72,7 +73,9 @@ async function outcomeOf(
   const cursor = logEnd(mesh);
   const setback = () => setbackOf(mesh, question, cursor);
   const wait = { timeout, signal: call.channel.signal };
-  const closer = await waitForAnswer(mesh, question, wait, () => !insists && setback() !== undefined);
+  const standby = new Standby(call, Date.now() + timeout);
+  const givesUp = () => (!insists && setback() !== undefined) || standby.givesWay();
+  const closer = await waitForAnswer(mesh, question, wait, givesUp);
   const state = deliveryTo(mesh, question.n, recipient)?.state;
   const notice = closer ? undefined : setback();
   if (notice) listener.prints(call, [notice.n], "read");

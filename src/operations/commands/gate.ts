@@ -10,7 +10,8 @@ import { frameMail, inline } from "../../mail/frame.js";
 import { fill, type Mail, unreadNews } from "../../mail/inbox.js";
 import { PAGE_BYTES, PAGE_MESSAGES } from "../../mail/limits.js";
 import { signer } from "../../mail/present.js";
-import { readSource } from "../../quorum/gates/content.js";
+import type { Scope } from "../../quorum/authority/holds.js";
+import { readSource, type Source } from "../../quorum/gates/content.js";
 import { type Decision, decide } from "../../quorum/gates/gate.js";
 import { isStated, type Route } from "../../quorum/git/destination.js";
 import { inBounds } from "../../work/workers/bounds.js";
@@ -19,6 +20,7 @@ import { duration, flag, optional, topics } from "../fields.js";
 import { Listener } from "../listener.js";
 import { isModel } from "../model-caller.js";
 import { type Call, type MeshCall, operation } from "../operation.js";
+import { Standby } from "../standby.js";
 
 /** While it waits, the gate asks links that cannot push for news this often. */
 const RESYNC_MS = 10 * SECOND;
@@ -48,6 +50,45 @@ function whoseWork(call: Call): { mesh: Mesh; nodes: Node[]; viewer?: MeshCall }
 /** A block is an answer, so it ends a wait as an approval does. */
 const isFinal = ({ obstacles }: Decision) =>
   obstacles.length === 0 || obstacles.some(({ cause }) => cause === "blocked");
+
+/** The gate must answer from a read-only home too. Verdicts then stay unread, and nobody learns of a wait. */
+function unlessReadOnly(record: () => void): void {
+  try {
+    record();
+  } catch {}
+}
+
+interface Inquiry {
+  mesh: Mesh;
+  read(): Source;
+  scope: Scope;
+  standby: Standby | undefined;
+}
+
+/** The decision once it is final, or at `end`. The caller discards the source. */
+async function decideBy(end: number, { mesh, read, scope, standby }: Inquiry, signal: AbortSignal | undefined) {
+  for (;;) {
+    const unsynced = await syncForGate(mesh);
+    // Read after the sync and after any wait, so that the answer is about the content as it is now.
+    const source = read();
+    try {
+      const look = () => decide(mesh, source, scope);
+      const decision = look();
+      for (const why of unsynced) {
+        decision.obstacles.push({ cause: "unsynced", text: `a block or hold may be missing: ${oneLine(why, 400)}` });
+      }
+      const left = end - Date.now();
+      if (left <= 0 || isFinal(decision) || signal?.aborted || standby?.givesWay()) return { source, decision };
+      for (const { request } of decision.reviews) unlessReadOnly(() => standby?.isFor(request));
+      const isDecided = () => (unsynced.length === 0 && isFinal(look())) || standby?.givesWay();
+      await watchUntil(mesh, isDecided, Math.min(left, RESYNC_MS), signal);
+    } catch (error) {
+      source.discard?.();
+      throw error;
+    }
+    source.discard?.();
+  }
+}
 
 /** The viewer's unread verdicts that these reasons quote whole. */
 function quotedVerdicts({ mesh, me }: MeshCall, { obstacles }: Decision): number[] {
@@ -108,52 +149,37 @@ export const gate = operation({
     }
     const scope = { topics, nodes: nodes.map(({ id }) => id) };
     const end = Date.now() + (listener?.waitFor(wait) ?? 0);
-    for (;;) {
-      const unsynced = await syncForGate(mesh);
-      // Read after the sync and after any wait, so that the answer is about the content as it is now.
-      const source = readSource(call.origin, selection, nodes);
-      try {
-        const look = () => decide(mesh, source, scope);
-        const decision = look();
-        for (const why of unsynced) {
-          decision.obstacles.push({ cause: "unsynced", text: `a block or hold may be missing: ${oneLine(why, 400)}` });
-        }
-        const left = end - Date.now();
-        if (left > 0 && !isFinal(decision) && !call.channel.signal?.aborted) {
-          const isDecided = () => unsynced.length === 0 && isFinal(look());
-          await watchUntil(mesh, isDecided, Math.min(left, RESYNC_MS), call.channel.signal);
-          continue;
-        }
-        if (listener && left <= 0 && !isFinal(decision)) call.note("Timed out: the gate is still closed.");
-        const isRead = viewer !== undefined && isReadByAgent(viewer, selection);
-        const approvals = isRead ? newApprovals(viewer, decision) : [];
-        if (viewer && (isRead || listener)) {
-          const told = [...quotedVerdicts(viewer, decision), ...approvals.map(({ message }) => message.n)];
-          try {
-            (listener ?? new Listener(call)).prints(viewer, told, "printed");
-          } catch {
-            // The gate must answer from a read-only home too. The verdicts then stay unread.
-          }
-        }
-        // Looking takes two more runs of git, so it is kept for a caller who may have meant the uncommitted work.
-        const mayBeMeant = isAssumed || decision.obstacles.some(({ cause }) => cause === "unreviewed");
-        const leftOut = mayBeMeant && source.leftOut?.();
-        if (leftOut) call.note(leftOut);
-        const { obstacles, reviews } = decision;
-        return {
-          open: obstacles.length === 0,
-          name: source.name,
-          digest: source.digest,
-          reasons: obstacles,
-          reviews: reviews.map(({ request }) => request.id),
-          approved_by: [
-            ...new Set(reviews.flatMap(({ approvals }) => approvals.map((approval) => signer(mesh, approval)))),
-          ],
-          ...(approvals.length > 0 && { approvals: approvals.map(({ view }) => view) }),
-        };
-      } finally {
-        source.discard?.();
+    const read = () => readSource(call.origin, selection, nodes);
+    const standby = viewer && listener && new Standby(viewer, end);
+    const { source, decision } = await decideBy(end, { mesh, read, scope, standby }, call.channel.signal).finally(() =>
+      standby?.end(),
+    );
+    try {
+      if (listener && Date.now() >= end && !isFinal(decision)) call.note("Timed out: the gate is still closed.");
+      const isRead = viewer !== undefined && isReadByAgent(viewer, selection);
+      const approvals = isRead ? newApprovals(viewer, decision) : [];
+      if (viewer && (isRead || listener)) {
+        const told = [...quotedVerdicts(viewer, decision), ...approvals.map(({ message }) => message.n)];
+        unlessReadOnly(() => (listener ?? new Listener(call)).prints(viewer, told, "printed"));
       }
+      // Looking takes two more runs of git, so it is kept for a caller who may have meant the uncommitted work.
+      const mayBeMeant = isAssumed || decision.obstacles.some(({ cause }) => cause === "unreviewed");
+      const leftOut = mayBeMeant && source.leftOut?.();
+      if (leftOut) call.note(leftOut);
+      const { obstacles, reviews } = decision;
+      return {
+        open: obstacles.length === 0,
+        name: source.name,
+        digest: source.digest,
+        reasons: obstacles,
+        reviews: reviews.map(({ request }) => request.id),
+        approved_by: [
+          ...new Set(reviews.flatMap(({ approvals }) => approvals.map((approval) => signer(mesh, approval)))),
+        ],
+        ...(approvals.length > 0 && { approvals: approvals.map(({ view }) => view) }),
+      };
+    } finally {
+      source.discard?.();
     }
   },
   render: ({ open, name, reasons, approved_by, approvals }) =>

@@ -45,7 +45,10 @@ async function waitForOne(call: MeshCall, listener: Listener, wait: Wait): Promi
   const reader = { recipient: me.id, session, isWaiting: true };
   confirmOffers(mesh, reader);
   const take = () => {
-    const [first] = offer(mesh, reader, attention.normal, { messages: 1 }).mail;
+    const { mail, hasMore } = offer(mesh, reader, attention.normal, { messages: 1 });
+    const [first] = mail;
+    // The most pressing comes first, and what is left may bear on it.
+    if (first && hasMore && call.channel.bounded) call.note("More is waiting: mesh read");
     if (first) listener.prints(call, [first.message.n], first.view.open ? "open" : "printed");
     return first && [first.view];
   };

@@ -118,7 +118,7 @@ export const reviewBlock = operation({
   input: verdictInput(),
   run: ({ id, text }, call) => judge(call, id, { verdict: "block", text }),
   render: ({ id, review, reason }) =>
-    `Blocked ${review}.${reason ? " Your notes are in quarantine." : ""} Approving a fixed request is enough; or: mesh review withdraw ${id}`,
+    `Blocked ${review}.${reason ? " Your notes are in quarantine." : ""} Your approval of a fix will settle it. To take it back: mesh review withdraw ${id}`,
 });
 
 export const reviewWithdraw = operation({

@@ -3,7 +3,7 @@ import { MeshError } from "../../base/errors.js";
 import { formatBytes, oneLine } from "../../base/text.js";
 import { addressOf } from "../../directory/nodes.js";
 import { describePeer, type Peer } from "../../directory/peers.js";
-import { reachOf } from "../../directory/reach.js";
+import { reachOfAddressee } from "../../directory/reach.js";
 import { gatherAsync } from "../../log/contain.js";
 import { deadlineFaults } from "../../log/deadlines.js";
 import type { Mesh } from "../../log/feature.js";
@@ -95,7 +95,7 @@ export const status = operation({
       );
       const notes = [...lines, ...mesh.config.problems(), ...deadlineFaults(mesh)];
       if (!node) return { ...common, notes };
-      const peer = describePeer(mesh, node, reachOf(mesh, node), node.id);
+      const peer = describePeer(mesh, node, reachOfAddressee(mesh, node, me.id, "", true), node.id);
       return { ...common, ...peer, address: addressOf(mesh, me.id), ...ownMail(member), notes };
     } catch (error) {
       if (error instanceof MeshError && error.code === "not_joined") return unjoined(call, error.message);
