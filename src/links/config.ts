@@ -29,10 +29,10 @@ const fileSchema = () =>
     trusted: keys(),
     /** `missing` is how many of its messages had not arrived when it was revoked. */
     revoked: v.optional(v.array(v.strictObject({ key: v.string(), missing: v.number() }))),
-    /** This machine's invitations that are open, the keys that have used one, and its guest tokens. */
+    /** This machine's invitations that are open, the keys that have used one, and its guest tokens with their kind of link. */
     invitations: v.optional(v.array(v.strictObject({ id: v.string(), ...term() }))),
     admitted: v.optional(keys()),
-    guests: v.optional(v.array(v.strictObject({ key: v.string(), project: v.string(), url: v.string(), ...term() }))),
+    guests: v.optional(v.array(v.strictObject({ key: v.string(), project: v.string(), kind: v.string(), ...term() }))),
     /** From the token that this home accepted with `key`: its maker's name and key, and the keys that it went by. */
     invited: v.optional(
       v.strictObject({

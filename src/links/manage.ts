@@ -13,6 +13,7 @@ import type { Binding } from "./binding.js";
 import { changeLinksConfig, folderOf, LINK_NAME, type LinkConfig, linksConfig } from "./config.js";
 import { keptFrom } from "./environment.js";
 import { isGuestHome } from "./guest-home.js";
+import { refuseBesideGuests } from "./invitations/guests.js";
 import { commonFlags } from "./kinds.js";
 import type { Flags, LinkKind } from "./link.js";
 import { introduce } from "./machines/introduce.js";
@@ -21,7 +22,6 @@ import { resetOutbox } from "./outgoing/outbox.js";
 import { bind } from "./running/bind.js";
 import { canary, Line } from "./running/round.js";
 import { takeTurn } from "./running/sync.js";
-import { Policy } from "./signing/policy.js";
 import { clearState, setStatus } from "./state.js";
 
 export async function configure(
@@ -42,22 +42,25 @@ export async function configure(
   const name = String(flags.name ?? kind.name).toLowerCase();
   if (!LINK_NAME.test(name)) throw usageError("--name takes up to 32 letters, digits and dashes.");
   const path = (flag: string) => (flags[flag] === undefined ? undefined : resolve(cwd, String(flags[flag])));
+  let settings: unknown;
   try {
-    return {
-      name,
-      kind: kind.name,
-      replicates: kind.replicates,
-      url,
-      settings: kind.configure(url, flags, cwd),
-      since: 0,
-      passwordFile: path("password-file"),
-      caFile: path("ca"),
-      plainText: flags["plain-text"] === true,
-      env: keptFrom(mesh.env),
-    };
+    settings = kind.configure(url, flags, cwd);
   } catch (error) {
     throw usageError(messageOf(error));
   }
+  refuseBesideGuests(mesh, kind, settings);
+  return {
+    name,
+    kind: kind.name,
+    replicates: kind.replicates,
+    url,
+    settings,
+    since: 0,
+    passwordFile: path("password-file"),
+    caFile: path("ca"),
+    plainText: flags["plain-text"] === true,
+    env: keptFrom(mesh.env),
+  };
 }
 
 function wipe(mesh: Mesh, name: string): void {
@@ -104,17 +107,6 @@ export function saveLink(mesh: Mesh, config: LinkConfig, history: boolean): Bind
   return binding;
 }
 
-/** A guest keeps the login that it was invited with, also when its link is removed and added again with other flags. */
-function refuseIfGuestHasLogin(mesh: Mesh, kind: LinkKind, { url, settings }: LinkConfig): void {
-  const danger = kind.unfitForGuests?.(settings);
-  const { guests = [] } = linksConfig(mesh);
-  const guest = danger && guests.find((one) => one.url === url && new Policy(mesh).isActiveGuest(one.key));
-  if (!guest) return;
-  throw usageError(
-    `The guest ${guest.project} ${danger}. Use another account, or change its password and run: mesh link retire ${guest.project}`,
-  );
-}
-
 /** Tests the link, and saves it only if it works. */
 export async function addLink(mesh: Mesh, kind: LinkKind, url: string, flags: Flags, cwd: string) {
   const config = await configure(mesh, kind, url, flags, cwd);
@@ -124,7 +116,6 @@ export async function addLink(mesh: Mesh, kind: LinkKind, url: string, flags: Fl
       `Mesh ${mesh.name} has a link named ${name}. Add --name <other>, or run: mesh link remove ${name}`,
     );
   }
-  refuseIfGuestHasLogin(mesh, kind, config);
   await testLink(mesh, config);
   const { link, key } = saveLink(mesh, config, flags.history === true);
   return { config, discloses: kind.discloses(link), key: key.text };

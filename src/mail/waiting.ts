@@ -6,7 +6,7 @@ import { addresseesOf, writerOf } from "../log/agents.js";
 import { catchUp, nextDeadline } from "../log/deadlines.js";
 import type { Mesh } from "../log/feature.js";
 import { type Message, SYSTEM } from "../log/message.js";
-import { messageAt, messageById, repliesIn } from "../log/read.js";
+import { messageById, repliesIn, selectMessages } from "../log/read.js";
 import { BellWatcher, LOG_BELL, ping, recipientKey } from "../store/bells.js";
 import { deliveriesOf, deliveryTo } from "./deliveries.js";
 import { ASKER, stored } from "./holders.js";
@@ -88,20 +88,28 @@ export function noteAsker(mesh: Mesh, { id, n }: Message, session: string | unde
     const sql = "REPLACE INTO askers (question, session, waits_until) VALUES (?, ?, ?)";
     mesh.store.run(sql, id, session ?? null, mesh.now() + waitsFor);
     // Those who have not seen it may be in a wait of their own.
-    const unaware = deliveriesOf(mesh, n).filter(({ open, state }) => open && state === "queued");
-    for (const { recipient } of unaware) if (isLocal(mesh, recipient)) pingReaders(mesh, recipient);
-    if (unaware.length > 0) ping(mesh.store, LOG_BELL);
+    for (const { recipient, state } of deliveriesOf(mesh, n))
+      if (state === "queued" && isLocal(mesh, recipient)) pingReaders(mesh, recipient);
+    ping(mesh.store, LOG_BELL);
   };
   mesh.store.write(note, { durable: false });
 }
 
-/** A message that this agent has not been shown, and whose writer is waiting for the answer now. */
-export function unseenAndAwaited(mesh: Mesh, agent: string): Message | undefined {
-  const [delivery] = deliveriesIn(mesh, agent, "queued", 1, [
-    "open = 1 AND message IN (SELECT n FROM askers CROSS JOIN messages ON id = question WHERE waits_until > ?)",
-    mesh.now(),
-  ]);
-  return delivery && messageAt(mesh, delivery.message);
+/**
+ * The message that keeps an agent's wait for these answers from ending: the agent has not been shown it, and whoever
+ * owes one of them waits, directly or through others, for its answer.
+ */
+export function causeOfDeadlock(mesh: Mesh, agent: string, awaited: readonly Message[]): Message | undefined {
+  const waitedFor = "(SELECT n FROM askers CROSS JOIN messages ON id = question WHERE waits_until > ?)";
+  const unseen = deliveriesIn(mesh, agent, "queued", -1, [`open = 1 AND message IN ${waitedFor}`, mesh.now()]);
+  if (unseen.length === 0) return undefined;
+  const others = selectMessages(mesh, `WHERE m.n IN ${waitedFor} AND +m.mesh = ?`, mesh.now(), mesh.name);
+  const chain = new Set(awaited);
+  for (const { n } of chain) {
+    const owing = deliveriesOf(mesh, n).flatMap(({ open, recipient }) => (open ? recipient : []));
+    for (const other of others) if (mailboxesOf(writerOf(other)).some((id) => owing.includes(id))) chain.add(other);
+  }
+  return [...chain].find(({ n }) => unseen.some(({ message }) => message === n));
 }
 
 /** Ends a wait. A question stays its session's until it closes. */

@@ -58,11 +58,12 @@ async function watch(call: MeshCall, awaited: readonly Awaited[], { timeout, isE
     const closed = standings.map(({ status }) => status !== undefined);
     if (isEnough?.(closed) ?? closed.every(Boolean)) return true;
     if (Date.now() >= end) return false;
-    if (standby.givesWay()) {
+    const open = awaited.flatMap(({ message }, at) => (closed[at] ? [] : (standings[at]?.asking ?? message)));
+    if (standby.stopIfDeadlocked(open)) {
       end = 0;
       return false;
     }
-    for (const [at, { message }] of awaited.entries()) if (!closed[at]) standby.isFor(standings[at]?.asking ?? message);
+    standby.record(open);
     const early = standings.flatMap(({ messages }) => messages.map(({ n }) => n));
     if (early.length > 0 && (early.length !== keptCount || Date.now() - keptAt >= RENEWAL_MS)) {
       keepForAsker(mesh, me.id, early, KEPT_MS);

@@ -3,7 +3,7 @@ import { WORKER } from "../directory/sessions.js";
 import { writerOf } from "../log/agents.js";
 import type { Message } from "../log/message.js";
 import { signer } from "../mail/present.js";
-import { endWait, noteAsker, unseenAndAwaited } from "../mail/waiting.js";
+import { causeOfDeadlock, endWait, noteAsker } from "../mail/waiting.js";
 import { isModel } from "./model-caller.js";
 import type { MeshCall } from "./operation.js";
 
@@ -16,37 +16,41 @@ function answersMail(call: MeshCall): boolean {
 
 /**
  * One command's wait for answers. An agent sees no mail while it waits, so two that wait for each other would both run
- * out of time. Each therefore records what it waits for, and gives way to whoever waits for it.
+ * out of time. Each therefore records what it waits for, and the one that finds the circle closed stops.
  */
 export class Standby {
-  private readonly noted = new Map<string, Message>();
-  private hasGivenWay = false;
+  private readonly recorded = new Map<string, Message>();
+  private isStopped = false;
 
   constructor(
     private readonly call: MeshCall,
     private readonly endsAt: number,
   ) {}
 
-  /** Records that it waits for an answer to this message, if the caller wrote it. */
-  isFor(message: Message): void {
+  /** Records that it waits for answers to those of these messages that the caller wrote. */
+  record(awaited: readonly Message[]): void {
     const { mesh, me, session } = this.call;
-    if (this.noted.has(message.id) || writerOf(message) !== me.id) return;
-    noteAsker(mesh, message, session, Math.min(this.endsAt - Date.now(), DAY));
-    this.noted.set(message.id, message);
+    for (const message of awaited) {
+      if (this.recorded.has(message.id) || writerOf(message) !== me.id) continue;
+      noteAsker(mesh, message, session, Math.min(this.endsAt - Date.now(), DAY));
+      this.recorded.set(message.id, message);
+    }
   }
 
-  /** Whether it must end now, in which case the caller has been told why. */
-  givesWay(): boolean {
+  /** Tells the caller, once, if these answers will not come before it gives one. Gives whether it has been told. */
+  stopIfDeadlocked(awaited: readonly Message[]): boolean {
     const { mesh, me, note } = this.call;
-    const asking = !this.hasGivenWay && answersMail(this.call) && unseenAndAwaited(mesh, me.id);
-    if (asking) {
-      note(`Stopped waiting, as ${signer(mesh, asking)} waits for you. Answer ${asking.id} first: mesh read`);
-      this.hasGivenWay = true;
+    const cause = !this.isStopped && answersMail(this.call) && causeOfDeadlock(mesh, me.id, awaited);
+    if (cause) {
+      note(
+        `Stopped, as ${signer(mesh, cause)} waited for you in turn. Answer ${cause.id} (mesh read), then wait again.`,
+      );
+      this.isStopped = true;
     }
-    return this.hasGivenWay;
+    return this.isStopped;
   }
 
   end(): void {
-    for (const message of this.noted.values()) endWait(this.call.mesh, message);
+    for (const message of this.recorded.values()) endWait(this.call.mesh, message);
   }
 }

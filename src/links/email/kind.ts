@@ -27,7 +27,8 @@ export const email: LinkKind<EmailSettings> = {
     return { url, flags: isForGuest ? flags : { ...flags, operator, allow }, needsLogin: true };
   },
   unfitForGuests: ({ operator }) =>
-    operator && "would read this account, where your replies show your secret address, and could then approve as you",
+    operator &&
+    "with an email login might read your replies, which show your secret address, and could then approve as you",
   discloses(link) {
     const { smtp, address, mailboxes, operator } = link.settings;
     const readers = [...new Set([address, ...mailboxes.map(([, box]) => box)])].join(", ");

@@ -8,12 +8,30 @@ import type { Mesh } from "../../log/feature.js";
 import { OPERATOR, operator } from "../../log/message.js";
 import { changeLinksConfig, type Guest, linksConfig } from "../config.js";
 import { isGuestHome } from "../guest-home.js";
+import type { LinkKind } from "../link.js";
 import { RETIREMENT, ROSTER, recordsOf } from "../machines/records.js";
 import { guestNodeOf } from "../signing/guests.js";
 import { Policy } from "../signing/policy.js";
 import { signedMessages } from "../signing/signatures.js";
 import { reassess } from "../signing/trust.js";
 import { isOver } from "./admit.js";
+
+// Two URLs can lead to one account, so a guest and a link that it must not read are never of the same kind.
+
+export function refuseBesideGuests(mesh: Mesh, kind: LinkKind, settings: unknown): void {
+  const danger = kind.unfitForGuests?.(settings);
+  const { guests = [] } = linksConfig(mesh);
+  const guest = danger && guests.find((one) => one.kind === kind.name && new Policy(mesh).isActiveGuest(one.key));
+  if (guest)
+    throw usageError(`The guest ${guest.project} ${danger}. End its login, and run: mesh link retire ${guest.project}`);
+}
+
+export function refuseUnfitLinks(mesh: Mesh, kind: LinkKind): void {
+  for (const link of linksConfig(mesh).links) {
+    const danger = link.kind === kind.name && kind.unfitForGuests?.(link.settings);
+    if (danger) throw usageError(`A guest ${danger}. Invite it over another kind of link, named with --link.`);
+  }
+}
 
 /** The project joins here and now, so that a home which only runs the gate has nothing to write. */
 export function addGuest(mesh: Mesh, guest: Guest): void {

@@ -13,7 +13,7 @@ import { syncLinks } from "../running/sync.js";
 import { keyFromPem, newKeyPem } from "../signing/keys.js";
 import { Policy } from "../signing/policy.js";
 import { secretOf } from "./admit.js";
-import { addGuest } from "./guests.js";
+import { addGuest, refuseUnfitLinks } from "./guests.js";
 import { encodeToken, type Token } from "./token.js";
 
 function linkToShare(mesh: Mesh, typed: string | undefined): LinkConfig {
@@ -53,9 +53,7 @@ export async function invite(mesh: Mesh, asked: { guest?: string; link?: string;
   const policy = new Policy(mesh);
   if (policy.isRetired(key.text)) throw stateError("This machine is retired, so it can invite nobody.");
   if (!kind.invitation) throw usageError(`A ${kind.name} link cannot carry an invitation.`);
-  const danger = guest && kind.unfitForGuests?.(link.settings);
-  if (danger)
-    throw usageError(`A guest ${danger}. Invite it over another link: mesh link invite --guest <name> --link <link>`);
+  if (guest) refuseUnfitLinks(mesh, kind);
 
   const { url, flags, needsLogin = link.password !== undefined } = kind.invitation(link, guest !== undefined);
   const term = { madeAt: mesh.now(), expires: mesh.now() + asked.lasts, after: logEnd(mesh) };
@@ -73,7 +71,7 @@ export async function invite(mesh: Mesh, asked: { guest?: string; link?: string;
   });
   mesh.store.write(() => {
     if (grants.to === "guest")
-      addGuest(mesh, { key: keyFromPem(grants.pem).text, project: grants.project, url: config.url, ...term });
+      addGuest(mesh, { key: keyFromPem(grants.pem).text, project: grants.project, kind: kind.name, ...term });
     else changeLinksConfig(mesh, ({ invitations = [] }) => ({ invitations: [...invitations, { id, ...term }] }));
   });
   await syncOrFail(mesh, config);

@@ -74,7 +74,7 @@ async function outcomeOf(
   const setback = () => setbackOf(mesh, question, cursor);
   const wait = { timeout, signal: call.channel.signal };
   const standby = new Standby(call, Date.now() + timeout);
-  const givesUp = () => (!insists && setback() !== undefined) || standby.givesWay();
+  const givesUp = () => (!insists && setback() !== undefined) || standby.stopIfDeadlocked([question]);
   const closer = await waitForAnswer(mesh, question, wait, givesUp);
   const state = deliveryTo(mesh, question.n, recipient)?.state;
   const notice = closer ? undefined : setback();

@@ -78,9 +78,11 @@ async function decideBy(end: number, { mesh, read, scope, standby }: Inquiry, si
         decision.obstacles.push({ cause: "unsynced", text: `a block or hold may be missing: ${oneLine(why, 400)}` });
       }
       const left = end - Date.now();
-      if (left <= 0 || isFinal(decision) || signal?.aborted || standby?.givesWay()) return { source, decision };
-      for (const { request } of decision.reviews) unlessReadOnly(() => standby?.isFor(request));
-      const isDecided = () => (unsynced.length === 0 && isFinal(look())) || standby?.givesWay();
+      const requests = decision.reviews.map(({ request }) => request);
+      const isStuck = () => standby?.stopIfDeadlocked(requests);
+      if (left <= 0 || isFinal(decision) || signal?.aborted || isStuck()) return { source, decision };
+      unlessReadOnly(() => standby?.record(requests));
+      const isDecided = () => (unsynced.length === 0 && isFinal(look())) || isStuck();
       await watchUntil(mesh, isDecided, Math.min(left, RESYNC_MS), signal);
     } catch (error) {
       source.discard?.();

@@ -120,6 +120,7 @@ test("nor does the operator start to answer through an account that a guest has"
   await expect(api.op.linkAdd(withOperator)).rejects.toThrow("mesh link retire ci");
   await api.op.linkRetire({ machine: "ci" });
   expect(await api.op.linkAdd(withOperator)).toMatchObject({ name: "mine" });
+  await expect(api.op.linkInvite({ guest: "ci", link: "email" })).rejects.toThrow("could then approve as you");
 });
 
 test("with a mailbox for each agent, live homes ask and answer by IDLE, and a person reaches any agent", async () => {
