@@ -2,8 +2,12 @@ import { DAY } from "../base/time.js";
 import { WORKER } from "../directory/sessions.js";
 import { writerOf } from "../log/agents.js";
 import type { Message } from "../log/message.js";
+import { deliveryTo } from "../mail/deliveries.js";
 import { signer } from "../mail/present.js";
 import { causeOfDeadlock, endWait, noteAsker } from "../mail/waiting.js";
+import { obstacleTo } from "../work/workers/availability.js";
+import { workerOf } from "../work/workers/config.js";
+import { waitingFor } from "../work/workers/queue.js";
 import { isModel } from "./model-caller.js";
 import type { MeshCall } from "./operation.js";
 
@@ -12,6 +16,13 @@ function answersMail(call: MeshCall): boolean {
   const { caller, channel, node, session } = call;
   if (!channel.bounded || !node || caller.session?.client === WORKER) return false;
   return session !== undefined || isModel(call, node);
+}
+
+/** Whether the caller's worker will take this mail, or has just taken it. */
+function isLeftToWorker({ mesh, me }: MeshCall, { n }: Message): boolean {
+  const worker = workerOf(mesh, me.id);
+  if (!worker || worker.type === "tmux" || obstacleTo(mesh, worker)) return false;
+  return waitingFor(mesh, worker).some((message) => message.n === n) || deliveryTo(mesh, n, me.id)?.state !== "queued";
 }
 
 /**
@@ -41,7 +52,7 @@ export class Standby {
   stopIfDeadlocked(awaited: readonly Message[]): boolean {
     const { mesh, me, note } = this.call;
     const cause = !this.isStopped && answersMail(this.call) && causeOfDeadlock(mesh, me.id, awaited);
-    if (cause) {
+    if (cause && !isLeftToWorker(this.call, cause)) {
       note(
         `Stopped, as ${signer(mesh, cause)} waited for you in turn. Answer ${cause.id} (mesh read), then wait again.`,
       );

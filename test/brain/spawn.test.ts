@@ -33,6 +33,13 @@ test("a sibling is told when the project's worker answered for the main checkout
   expect(answer).toMatch(/from peer shop\/main.*from the project's worker.*\n> Here/);
 });
 
+test("an agent without hooks can spawn from the folder in which the project's worker may not write", async () => {
+  const { main, operator, resultOf } = await shop();
+  const spawned = await main.with({ CLAUDECODE: "1" }).json("spawn", "echo Done");
+  expect((await resultOf(spawned)).text).toContain("Done");
+  expect(await operator.ps()).toContainEqual(expect.objectContaining({ address: "shop/main", state: "unknown" }));
+});
+
 test("a spawned agent works in its own worktree, and its result names what was committed", async () => {
   const { root, main, lib, inShop, spawn, resultOf, tidy } = await shop();
   const script = "echo 1 > 'a b.txt'; rm plan.md; mkdir plan.md; echo 2 > plan.md/x; pwd";

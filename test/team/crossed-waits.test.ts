@@ -7,7 +7,7 @@ import { makeTeam } from "../quorum/team.js";
 const LONG = "10m";
 
 async function team() {
-  const { world, api, web, qa } = await makeTeam({ api: [], web: [], qa: [] });
+  const { world, op, api, web, qa } = await makeTeam({ api: [], web: [], qa: [] });
   for (const one of [api, web]) one.write("draft.md", `${one.id}\n`);
   const agent = ({ shell }) => shell.with({ CLAUDECODE: "1" });
   const isWaitedFor = (id, beyond = Date.now()) =>
@@ -18,7 +18,7 @@ async function team() {
     await until("the wait to begin", () => isWaitedFor(id));
     return run;
   }
-  return { api, web, qa, agent, waiting, isWaitedFor };
+  return { op, api, web, qa, agent, waiting, isWaitedFor };
 }
 
 const review = (from, to) => from.reviewRequest({ text: "Look", to, path: "draft.md" });
@@ -73,6 +73,16 @@ test("an agent that asks is told when it is asked back, and still gets its answe
   expect(await back).toMatchObject({ answer: "Staging" });
   await web.reply({ id, text: "8443" });
   expect(await agent(api).ok("wait", id)).toContain("8443");
+});
+
+test("a wait goes on while the agent's worker answers in its place", async () => {
+  const { op, api, web, agent, waiting } = await team();
+  await op.workerSet({ node: "api", command: ["echo", "Staging"] });
+  const mine = await question(api, "web");
+  const run = await waiting(agent(api), mine.id, ...waitFor(mine));
+  expect(await web.ask({ text: "Of which service?", to: "api", timeout: LONG })).toMatchObject({ answer: "Staging" });
+  await web.reply({ id: mine.id, text: "8443" });
+  expect(await run.done).toMatchObject({ code: 0, stderr: "" });
 });
 
 test("in a circle of three, the last to wait stops", async () => {

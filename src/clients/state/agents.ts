@@ -13,7 +13,7 @@ import type { Mesh } from "../../log/feature.js";
 import { ping, recipientKey } from "../../store/bells.js";
 import { isLocked } from "../../store/locks.js";
 import { dialogPath } from "../../work/spawning/spawns.js";
-import { obstacleTo } from "../../work/workers/availability.js";
+import { folderInUse, obstacleTo } from "../../work/workers/availability.js";
 import { everyWorker, isInWindow, type Worker } from "../../work/workers/config.js";
 import { lockPath } from "../../work/workers/start.js";
 import { SessionFiles } from "../hooks/session-files.js";
@@ -43,6 +43,7 @@ function workerActivity(mesh: Mesh, { sessions }: ListedAgent, worker: Worker, s
   const isRunning = run && isLocked(lockPath(mesh, worker.node));
   if (run && isRunning) return { state: "working", since: run.startedAt };
   if (run && isRunning === undefined) return { state: "unknown", since, why: "its worker cannot be checked" };
+  if (folderInUse(mesh, worker)) return { state: "unknown", since, why: "no hooks; it ran a command lately" };
   return { state: obstacleTo(mesh, worker) ? "offline" : "idle", since };
 }
 

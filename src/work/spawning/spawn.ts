@@ -12,7 +12,7 @@ import type { Author } from "../../log/message.js";
 import { alreadySent } from "../../mail/post.js";
 import { findEarlier } from "../tasks/after.js";
 import { type Assignment, dispatchTask, type Order } from "../tasks/assign.js";
-import { obstacleTo } from "../workers/availability.js";
+import { obstacleInAnyFolder } from "../workers/availability.js";
 import { type Spawning, spawnedBy, type Worker, workerOf } from "../workers/config.js";
 import { hasPlace } from "../workers/queue.js";
 import { lastRun } from "../workers/runs.js";
@@ -75,7 +75,7 @@ export const spawnAgent = (mesh: Mesh, author: Author, node: Node, order: SpawnO
     if (alreadySent(mesh, order.id, author)) return dispatchTask(mesh, author, { ...order, candidates: [] });
     const { worker, spawn } = allowance(mesh, node, order);
     if (order.tmux) requireWindows(node, worker, spawn);
-    const obstacle = obstacleTo(mesh, worker);
+    const obstacle = obstacleInAnyFolder(mesh, worker);
     if (obstacle) throw stateError(`Nothing was spawned in ${node.project}: ${obstacle.why}.`);
     // If such an agent waited for a place, it might wait for its own.
     const isRunning = spawnedBy(mesh, node.id).some(

@@ -28,7 +28,16 @@ export interface Obstacle {
 }
 
 /** Why no run of this worker can start now, whoever tries. */
-export function obstacleTo(mesh: Mesh, worker: Worker): Obstacle | undefined {
+export const obstacleTo = (mesh: Mesh, worker: Worker): Obstacle | undefined =>
+  obstacleInAnyFolder(mesh, worker) ?? folderInUse(mesh, worker);
+
+export function folderInUse(mesh: Mesh, worker: Worker): Obstacle | undefined {
+  const until = worker.type !== "tmux" && worker.write && !worker.worktree && atWorkUntil(mesh, worker.node);
+  return until ? { why: "its worker writes, and an agent without hooks is at work in its folder", until } : undefined;
+}
+
+/** The obstacles that also stop an agent that it spawns, which has a folder of its own. */
+export function obstacleInAnyFolder(mesh: Mesh, worker: Worker): Obstacle | undefined {
   if (isPausedCopy(mesh)) return { why: describeCopy(mesh) };
   if (worker.type !== "tmux" && worker.write && isCatchingUp(mesh)) {
     return {
@@ -42,9 +51,6 @@ export function obstacleTo(mesh: Mesh, worker: Worker): Obstacle | undefined {
   if (runsToday(mesh, worker.node) >= worker.budget && finishedInWindow(mesh, worker).length === 0) {
     return { why: `its worker's budget of ${worker.budget} runs a day is spent`, until: midnight(now, 1) };
   }
-  const busyUntil = worker.type !== "tmux" && worker.write && !worker.worktree && atWorkUntil(mesh, worker.node);
-  if (busyUntil)
-    return { why: "its worker writes, and an agent without hooks is at work in its folder", until: busyUntil };
   // A worktree is made by its first run.
   const missing = [programOf(worker), worker.worktree?.common ?? worker.folder].find((path) => !existsSync(path));
   return missing ? { why: `its worker needs ${missing}, which is gone. Set it again: mesh worker set` } : undefined;
