@@ -38,6 +38,8 @@ export interface Origin {
   /** The client and session, where the interface knows better than the environment. */
   client?: string;
   session?: string;
+  /** The only folders whose files may be read for the caller, where the interface runs outside its sandbox. */
+  bounds?(): string[];
   /** The command as typed, to show when it has to be run elsewhere. */
   command?: string;
 }

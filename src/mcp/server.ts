@@ -8,6 +8,7 @@ import type { Catalog, Channel } from "../operations/operation.js";
 import { perform } from "../operations/perform.js";
 import type { Runtime } from "../operations/runtime.js";
 import { explainFault } from "../store/faults.js";
+import { boundsOfServer } from "./bounds.js";
 import { groupCommit } from "./group-commit.js";
 import { RESULT_BYTES, STRUCTURED_BYTES } from "./limits.js";
 import { INSTRUCTIONS, loadTools } from "./tools.js";
@@ -75,7 +76,9 @@ export async function serve(runtime: Runtime, origin: Origin, cliCatalog: Catalo
         if (output !== undefined) text = asText();
       },
     };
-    const run = () => perform(runtime, operation, input, command ? { ...from, as, mesh, command } : from, channel);
+    // Only a whole command can name a path.
+    const called = command ? { ...from, as, mesh, command, bounds: () => boundsOfServer(runtime, from) } : from;
+    const run = () => perform(runtime, operation, input, called, channel);
     const output = await (isSend ? inGroup(run) : run());
     const json = structured(output);
     const structuredContent =

@@ -1,3 +1,5 @@
+import { symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { getEncoding } from "js-tiktoken";
@@ -6,10 +8,10 @@ import { RESULT_BYTES } from "../../src/mcp/limits.js";
 import { until } from "../helpers/until.js";
 import { cli, launch, makeWorld } from "../helpers/world.js";
 
-async function connect(world, { cwd }) {
+async function connect(world, { cwd }, ...flags) {
   const client = new Client({ name: "test", version: "1" });
   await client.connect(
-    new StdioClientTransport({ command: process.execPath, args: [cli, "mcp"], cwd, env: world.env }),
+    new StdioClientTransport({ command: process.execPath, args: [cli, "mcp", ...flags], cwd, env: world.env }),
   );
   onTestFinished(() => client.close());
   const call = (name, input = {}, more = {}) => client.callTool({ name, arguments: input, ...more });
@@ -89,6 +91,26 @@ test("mistakes and the operator's commands are refused with the next step", asyn
   expect(await stranger.refusal("inbox")).toContain("mesh join");
   await stranger.json("mesh", { args: ["join", "team", "--project", "docs"] });
   expect(await stranger.json("inbox")).toEqual({ items: [] });
+});
+
+test("no file outside the server's own project is read, by any path or name", async () => {
+  const { world, ledger, kiosk, mcp } = await twoNodes();
+  for (const { cwd } of [ledger, kiosk]) writeFileSync(join(cwd, "plan.md"), "Sell things.\n");
+  symlinkSync(join(ledger.cwd, "plan.md"), join(kiosk.cwd, "link.md"));
+  const commands = (path) => [
+    ["memory", "import", path],
+    ["review", "request", "Check", "--to", "operator", "--path", path],
+    ["gate", "--path", path],
+  ];
+  for (const args of ["../ledger/plan.md", "link.md"].flatMap(commands)) {
+    expect(await mcp.refusal("mesh", { args })).toContain("outside this agent's folder");
+    expect(await mcp.refusal("mesh", { args: [...args, "--as", "ledger"] })).toContain("outside this agent's folder");
+  }
+  for (const args of commands("plan.md").slice(0, 2)) await mcp.json("mesh", { args });
+
+  const elsewhere = await connect(world, { cwd: world.dir }, "--as", "kiosk");
+  await elsewhere.json("mesh", { args: commands("kiosk/plan.md")[0] });
+  expect(await elsewhere.refusal("mesh", { args: commands("ledger/plan.md")[0] })).toContain("outside");
 });
 
 test("a server started outside any project takes its node from the session that Codex names", async () => {

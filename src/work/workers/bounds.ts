@@ -18,25 +18,29 @@ export const boundsFor = (mesh: Mesh, { folder, node }: Worker) => ({
   [BOUNDS]: JSON.stringify([realPath(folder), ...copyFoldersOf(mesh, node)]),
 });
 
-function requireInside(bounds: string, real: string, name: string): void {
-  const folders: string[] = JSON.parse(bounds);
+type Bounded = Pick<Origin, "cwd" | "env" | "bounds">;
+
+const boundsOf = ({ env, bounds }: Bounded): string[] | undefined =>
+  env[BOUNDS] ? JSON.parse(env[BOUNDS]) : bounds?.();
+
+function requireInside(folders: string[], real: string, name: string): void {
   if (folders.some((folder) => isInside(real, folder))) return;
-  throw usageError(
-    `${name} is outside this run's folder, and was not read. Use a file in ${oneLine(folders[0] ?? "", 1000)}.`,
-  );
+  const remedy = folders[0] ? `Use a file in ${oneLine(folders[0], 1000)}.` : "Run the command in the shell.";
+  throw usageError(`${name} is outside this agent's folder, and was not read. ${remedy}`);
 }
 
-/** Refuses a path that leads out of a run's bounds, whether or not it exists. Gives the path to open. */
-export function inBounds({ cwd, env }: Pick<Origin, "cwd" | "env">, path: string): string {
-  if (!env[BOUNDS]) return path;
-  const real = realPath(resolve(cwd, path));
-  requireInside(env[BOUNDS], real, `"${oneLine(path, 400)}"`);
+/** Refuses a path that leads out of the caller's bounds, whether or not it exists. Gives the path to open. */
+export function inBounds(origin: Bounded, path: string): string {
+  const bounds = boundsOf(origin);
+  if (!bounds) return path;
+  const real = realPath(resolve(origin.cwd, path));
+  requireInside(bounds, real, `"${oneLine(path, 400)}"`);
   return real;
 }
 
 /** The same for what may be a stream: `-`, or the pipe of `<(…)`. `< path` makes it a file; a heredoc's has no name. */
-export function inputInBounds(origin: Pick<Origin, "cwd" | "env">, path: string): string {
-  const bounds = origin.env[BOUNDS];
+export function inputInBounds(origin: Bounded, path: string): string {
+  const bounds = boundsOf(origin);
   if (!bounds) return path;
   const descriptor = /^\/(?:dev|proc\/self)\/fd\/(\d+)$/.exec(path)?.[1];
   if (descriptor && descriptor !== "0" && statSync(path, { throwIfNoEntry: false })?.isFIFO()) return path;
