@@ -13,7 +13,7 @@ import { createMesh } from "../log/meshes.js";
 import type { Setting } from "../store/config.js";
 import { describeNode } from "./addresses.js";
 import { NAME_LENGTH } from "./limits.js";
-import { chooseMoved, nodesMovedTo, rememberFolder } from "./moves.js";
+import { chooseMoved, nodesMovedTo, recordMove, rememberFolder } from "./moves.js";
 import { isName, mayBeOf, nameKey, UNKNOWN_CLIENT } from "./names.js";
 import { localNodesOfAllMeshes, type Node, nodeById, type Profile, profileOf } from "./nodes.js";
 import { nodesAt, type Place, setPlace } from "./places.js";
@@ -134,6 +134,7 @@ export function joinMesh(mesh: Mesh, request: JoinRequest): { node: Node; before
       host: hostName(mesh),
     };
     const hasMoved = known && (request.replace || !same) && !existsSync(known.folder ?? "");
+    if (hasMoved) recordMove(mesh, known, place);
     if (!known || hasMoved) {
       setPlace(mesh, id, place);
       rememberFolder(mesh, id, place);

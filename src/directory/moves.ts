@@ -1,12 +1,16 @@
 import { existsSync, statSync } from "node:fs";
+import { basename } from "node:path";
 import { usageError } from "../base/errors.js";
 import { someOf } from "../base/text.js";
 import type { Mesh } from "../log/feature.js";
 import { getState, setState } from "../log/local-state.js";
 import { describeNode, nodesMatching } from "./addresses.js";
+import { everyAgentOf } from "./agents.js";
+import { isMissing } from "./checkouts.js";
 import { nameKey } from "./names.js";
 import { joinedNodes, type Node } from "./nodes.js";
-import type { Place } from "./places.js";
+import { movedPath, type Place } from "./places.js";
+import { seatAgent } from "./seating.js";
 
 // A project that was moved or renamed is a node whose folder is gone.
 
@@ -18,6 +22,22 @@ function markOf(folder: string): string | undefined {
 
 export const rememberFolder = (mesh: Mesh, node: string, { folder }: Place): void =>
   setState(mesh, `folder:${node}`, markOf(folder) ?? "");
+
+/** Where a node's folder was before each of its moves, the latest first. */
+export const formerFolders = (mesh: Mesh, node: string): string[] =>
+  JSON.parse(getState<string>(mesh, `former-folders:${node}`) ?? "[]");
+
+/** Takes a node's agents along. A worktree is known by its git folder, which moved with the repository. */
+export function recordMove(mesh: Mesh, { id, folder: from }: Node, { folder: to, checkouts: [checkout] }: Place): void {
+  if (!from) return;
+  setState(mesh, `former-folders:${id}`, JSON.stringify([...new Set([from, ...formerFolders(mesh, id)])]));
+  for (const { id: agent, seat } of everyAgentOf(mesh, id)) {
+    if (!seat) continue;
+    const hasMoved = checkout && seat.worktree && isMissing(seat.worktree);
+    const worktree = hasMoved ? `${checkout.common}/worktrees/${basename(seat.worktree)}` : seat.worktree;
+    seatAgent(mesh, agent, { ...seat, worktree, folder: movedPath(seat.folder, from, to) });
+  }
+}
 
 export const homelessNodes = (mesh: Mesh): Node[] =>
   joinedNodes(mesh).filter(({ folder }) => folder && !existsSync(folder));

@@ -30,6 +30,10 @@ function ancestors(folder: string): string[] {
 export const isInside = (path: string, folder: string): boolean =>
   path === folder || path.startsWith(folder.endsWith("/") ? folder : `${folder}/`);
 
+/** Where a path is once the folder `from` has become `to`. */
+export const movedPath = (path: string, from: string, to: string): string =>
+  isInside(path, from) ? join(to, relative(from, path)) : path;
+
 /** The checkouts that a real path is in, the nearest first, up to one that holds its own git folder. */
 export const checkoutsOf = (folder: string): Checkout[] => seenAt(folder, findCheckouts);
 

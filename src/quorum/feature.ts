@@ -9,7 +9,7 @@ import { requirePower } from "./authority/powers.js";
 import { freezeContract, inheritLowTrust } from "./authority/successors.js";
 import { quarantineOutput, type TrustChange } from "./authority/trust.js";
 import { briefSections, statusLines } from "./brief.js";
-import { CLAIM_EXPIRY, dropClaimsOf, sweepClaims } from "./claims/claims.js";
+import { CLAIM_EXPIRY, dropClaimsOf, moveClaims, sweepClaims } from "./claims/claims.js";
 import { closeReplaced } from "./gates/follow-up.js";
 import { closeIfWithdrawn } from "./gates/reviewing.js";
 import { isQuorumKind, quorumKinds, REVIEW_REQUEST } from "./kinds.js";
@@ -59,6 +59,7 @@ export const quorum: Feature = {
     }
     if (isLowering || kind === "leave") for (const proposal of openProposals(mesh)) closeIfDecided(mesh, proposal);
     if (kind === "join") inheritLowTrust(mesh, message);
+    if (kind === "join") moveClaims(mesh, author);
     if (kind === "leave") for (const { id } of everyAgentOf(mesh, author)) dropClaimsOf(mesh, id);
     const gone = goneWith(mesh, message);
     if (gone) dropClaimsOf(mesh, gone.id);

@@ -1,4 +1,4 @@
-import { renameSync } from "node:fs";
+import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { git } from "../links/machines.js";
@@ -29,6 +29,28 @@ test("a worktree of a project that moved is led back to it, and not to a project
   git(world, store.cwd, "worktree", "repair");
   await store.ok("join");
   expect(await shells.cart.ok("inbox")).toContain("For cart");
+});
+
+test("a project that moved keeps its worktrees' agents, their claims, and what it imported", async () => {
+  const { world, root, shells, api } = await shopWithWorktrees();
+  await shells.cart.ok("claim", "cart.ts");
+  await shells.main.ok("claim", "plan.md");
+  await shells.main.ok("memory", "import", "plan.md");
+  await api.send({ text: "For cart", to: ["shop/cart"] });
+  renameSync(root, join(world.dir, "store"));
+  const store = world.folder("store");
+  git(world, store.cwd, "worktree", "repair");
+  await store.ok("join");
+  await store.ok("gc");
+  expect([await inboxOf(store.library()), await inboxOf(api)]).toEqual([[], []]);
+  expect(await shells.cart.ok("inbox")).toContain("For cart");
+  expect((await store.run("claim", "cart.ts")).stderr).toContain("claimed by shop/cart");
+  expect((await shells.cart.run("claim", "plan.md")).stderr).toContain("claimed by shop");
+
+  expect(await store.json("memory", "import", "plan.md")).toMatchObject({ imported: 0, skipped: 1 });
+  writeFileSync(join(store.cwd, "plan.md"), "Sell more things.\n");
+  await store.ok("memory", "import", "plan.md");
+  expect(await store.json("recall", "sell things", "--keyword")).toMatchObject([{ text: "Sell more things." }]);
 });
 
 test("a worktree that git moves keeps its mail under its new name, or the one that it chose", async () => {

@@ -5,7 +5,6 @@ import { messageOf } from "../../base/errors.js";
 import { cut, oneLine, someOf } from "../../base/text.js";
 import type { Origin } from "../../directory/identity.js";
 import { inBounds, inputInBounds } from "../../work/workers/bounds.js";
-import { shortHash } from "../index/hash.js";
 import { IMPORT_FIELD_BYTES, IMPORT_FILE_BYTES } from "../limits.js";
 import { MARKDOWN, markdownIn } from "./folder.js";
 import { pageOf } from "./frontmatter.js";
@@ -41,7 +40,8 @@ async function readMarkdown(path: string, name: string): Promise<Line[]> {
   if (sections.length === 0 && alone) sections.push({ headings: [], text: alone, line: 1 });
   return sections.map(({ headings, text, line }, place) => {
     const trail = cut(headings.join(" › "), IMPORT_FIELD_BYTES);
-    seen.set(trail, (seen.get(trail) ?? 0) + 1);
+    const nth = (seen.get(trail) ?? 0) + 1;
+    seen.set(trail, nth);
     const title = cut(
       [page.title !== headings[0] && page.title, trail].filter(Boolean).join(" › "),
       IMPORT_FIELD_BYTES,
@@ -49,7 +49,7 @@ async function readMarkdown(path: string, name: string): Promise<Line[]> {
     const ref = cut([name, ...headings.slice(-1)].join("#"), IMPORT_FIELD_BYTES);
     const context = place === 0 ? page.fields : undefined;
     const checked = checkLine({ text, title: title || undefined, ref, context }, `${name}, line ${line}`);
-    return { ...checked, at, section: shortHash(file, trail, seen.get(trail)) };
+    return { ...checked, at, section: { file, trail, nth } };
   });
 }
 

@@ -1,4 +1,7 @@
 import { maskSecrets } from "../../base/secrets.js";
+import { formerFolders } from "../../directory/moves.js";
+import { nodeById } from "../../directory/nodes.js";
+import { movedPath } from "../../directory/places.js";
 import { append } from "../../log/append.js";
 import type { Mesh } from "../../log/feature.js";
 import { asSent } from "../../log/masking.js";
@@ -21,13 +24,24 @@ export interface Imported {
 
 type Placement = { origin: string; old?: Message };
 
-/** A section that changed since its file was last imported supersedes its earlier self. */
-function placeSection(mesh: Mesh, { text, title, context, section }: Line): Placement | undefined {
-  const old = latestBetween(mesh, `${section}.`, `${section}/`);
+/** A section that changed since its file was last imported supersedes its earlier self, even if the project has moved. */
+function placeSection(
+  mesh: Mesh,
+  me: Author,
+  { text, title, context }: Line,
+  { file, trail, nth }: NonNullable<Line["section"]>,
+): Placement | undefined {
+  const keyAt = (path: string) => shortHash(path, trail, nth);
+  const latestAt = (path: string) => latestBetween(mesh, `${keyAt(path)}.`, `${keyAt(path)}/`);
+  const beforeMove = () =>
+    formerFolders(mesh, me.id)
+      .map((former) => latestAt(movedPath(file, nodeById(mesh, me.id)?.folder ?? former, former)))
+      .find((message) => message?.author === me.id);
+  const old = latestAt(file) ?? beforeMove();
   const was = old && asSent(old.body);
   return was?.text === text && was.subject === title && was.context === context
     ? undefined
-    : { origin: `${section}.${shortHash(text, old?.id)}`, old };
+    : { origin: `${keyAt(file)}.${shortHash(text, old?.id)}`, old };
 }
 
 const originOf = ({ origin, text, ref, title, author, thread, at, kind, context }: Line) =>
@@ -66,7 +80,7 @@ function checkReferences(mesh: Mesh, me: Author, lines: Line[]): void {
 }
 
 function storeLine(mesh: Mesh, me: Author, line: Line, counts: Imported): void {
-  const placement = line.section ? placeSection(mesh, line) : placeLine(mesh, line);
+  const placement = line.section ? placeSection(mesh, me, line, line.section) : placeLine(mesh, line);
   counts[placement ? "imported" : "skipped"]++;
   if (!placement) return;
   const { text, title, context, ref, author, thread, at, kind, topics } = line;

@@ -46,8 +46,8 @@ const lineSchema = v.object(
 /** One entry to import, and where it came from, for errors. */
 export type Line = v.InferOutput<typeof lineSchema> & {
   where: string;
-  /** For Markdown, names the section, whose earlier version this replaces. */
-  section?: string;
+  /** For Markdown, the section whose earlier version this replaces: its file's real path, and its place there. */
+  section?: { file: string; trail: string; nth: number };
 };
 
 export const badLine = (where: string, problem: string) => usageError(`${where}: ${problem}. Nothing was imported.`);

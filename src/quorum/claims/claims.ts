@@ -5,7 +5,9 @@ import { touch } from "../../base/files.js";
 import { maskSecrets } from "../../base/secrets.js";
 import { DAY, formatDuration, HOUR } from "../../base/time.js";
 import { isMissing } from "../../directory/checkouts.js";
-import { shortAddress } from "../../directory/nodes.js";
+import { formerFolders } from "../../directory/moves.js";
+import { nodeById, shortAddress } from "../../directory/nodes.js";
+import { isInside, movedPath } from "../../directory/places.js";
 import { clearDeadline, setDeadline } from "../../log/deadlines.js";
 import type { Mesh } from "../../log/feature.js";
 import { withoutSecrets } from "../../log/masking.js";
@@ -180,6 +182,21 @@ export function editWarnings(mesh: Mesh, node: string, paths: readonly string[])
     paths.map((path) => locate(realPath(path.normalize("NFC")))),
   );
   return lines.length > 0 ? [...lines, "Agree with its holder (mesh ask) before you change it."] : [];
+}
+
+/** Takes the claims in a repository along when its project has moved. */
+export function moveClaims(mesh: Mesh, node: string): void {
+  const [[former], folder] = [formerFolders(mesh, node), nodeById(mesh, node)?.folder];
+  if (!former || !folder) return;
+  const to = locate(folder).repository;
+  const claims = mesh.store.all<Claim>("SELECT node, repository, worktree, path FROM claims WHERE mesh = ?", mesh.name);
+  for (const { repository: from, ...claim } of claims.filter(({ repository }) => isInside(former, repository))) {
+    if (!isMissing(from)) continue;
+    mesh.store.run(
+      "UPDATE OR REPLACE claims SET repository = ?, worktree = ? WHERE mesh = ? AND node = ? AND worktree = ? AND path = ?",
+      ...[to, movedPath(claim.worktree, from, to), mesh.name, claim.node, claim.worktree, claim.path],
+    );
+  }
 }
 
 /** Ends an agent's claims for good, so that none returns with a new worktree in the same place. */
