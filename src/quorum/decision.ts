@@ -17,6 +17,9 @@ const STANDS_ALONE = new RegExp(
   "iu",
 );
 
+/** These only second a consent. After a refusal they can reverse it, as in "NO good reason to wait". */
+const SECONDS = new RegExp(`^ ${anyOf("fine, ok(?:ay)?, good, sounds, agreed, sure, please, go ahead")}\\b`, "i");
+
 /** A form with the word as a field, as in "APPROVE: no". */
 const DENIED = new RegExp(
   `^${anyOf("no, nope, not, never, none, nothing, false, n/a, denied, refused, withheld, declined, no way, (?:absolutely|definitely|certainly) not")}` +
@@ -124,7 +127,8 @@ export function readDecision<W extends Word>(answer: string, words: readonly W[]
       CONDITION.test(rest)
     : /^,? (?:only )?if\b/i.test(rest) || (word !== "block" && /^unless\b/i.test(reasons));
   if (isConditional) return { doubt: `puts a condition on ${first}` };
-  if (!STANDS_ALONE.test(rest)) return { doubt: `uses ${first} as part of a sentence` };
+  if (!STANDS_ALONE.test(rest) && !(isConsent && SECONDS.test(rest)))
+    return { doubt: `uses ${first} as part of a sentence` };
   if ((isConsent || rest.startsWith(" ")) && sentence.endsWith("?") && !/^ ?[.!\n]/.test(rest)) {
     return { doubt: "asks a question" };
   }

@@ -23,6 +23,8 @@ test.each([
   ["BLOCK\n\nFix the leak and I will approve.", "block"],
   ["BLOCK\n\nNo objections to the docs, but the code leaks.", "block"],
   ["YES, no doubt about it.", "yes"],
+  ["YES fine", "yes"],
+  ["YES sounds good", "yes"],
   ["NO. Two customers still call it.", "no"],
   ["ABSTAIN: not my area, no objection", "abstain"],
 ])("%j is %s", (text, word) => expect(read(text)).toEqual({ word }));
@@ -36,6 +38,8 @@ test.each([
   ["APPROVE\nThe style is fine.\nFinal verdict: block", "both"],
   ["APPROVE the docs; block this migration", "both"],
   ["NO objection", "part of a sentence"],
+  ["NO good reason to wait", "part of a sentence"],
+  ["YES fine if legal agrees", "condition"],
   ["NO-BRAINER, do it", "part of a sentence"],
   ["BLOCK comments are fine here", "part of a sentence"],
   ["APPROVE is not something I can say", "part of a sentence"],
