@@ -14,6 +14,8 @@ import { finishErasures } from "./erasure.js";
 
 // The two things that can grow large, and the operator's caps on them. Messages themselves are kept for good.
 
+const NOTABLE_BYTES = 2 ** 20;
+
 /** What another machine has read is not known here. It has its own copy. */
 const isAwaited = (mesh: Mesh, message: number) =>
   deliveriesOf(mesh, message).some(
@@ -64,9 +66,14 @@ export function spaceLines(mesh: Mesh): string[] {
     [attachmentsCap(), storedAttachments(mesh)],
     [conversationsCap(), storedTurns(mesh)],
   ] as const;
-  return uses.flatMap(([setting, items]) => {
+  const used = uses.flatMap(([setting, items]) => {
     const bytes = formatBytes(items.reduce((sum, item) => sum + item.bytes, 0));
     const what = setting.key.replace("keep.", "");
     return items.length > 0 ? `Space used by ${what}: ${bytes} (${setting.key}: ${mesh.config.text(setting)})` : [];
   });
+  // The file never shrinks, so its size alone would hide what a cap has freed.
+  const free = mesh.store.one<{ bytes: number }>(
+    "SELECT freelist_count * page_size AS bytes FROM pragma_freelist_count, pragma_page_size",
+  ).bytes;
+  return free < NOTABLE_BYTES ? used : [...used, `Free in the database, and reused first: ${formatBytes(free)}`];
 }

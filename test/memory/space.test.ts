@@ -35,6 +35,19 @@ test("what a cap keeps is the newest, and as much as fits", () => {
   fc.assert(property, { seed: 7 });
 });
 
+test("status shows the space that a cap has freed", async () => {
+  const world = makeWorld();
+  const [web, api] = [await world.join("web"), await world.join("api")];
+  const operator = world.operator.library();
+  writeFileSync(join(web.cwd, "dump"), "a".repeat(3 * 2 ** 20));
+  await web.ok("send", "The dump", "--to", "api", "--attach", "dump");
+  await api.library().read({});
+  expect((await operator.status()).notes.join()).not.toContain("Free in");
+  await operator.configSet({ key: "keep.attachments", value: "1KB" });
+  await operator.gc({});
+  expect((await operator.status()).notes.join()).toMatch(/Free in the database, and reused first: 3(\.\d)? MB/);
+});
+
 test("capped attachments go oldest first, but never before their message is read and answered", async () => {
   const world = makeWorld();
   const [web, api] = [await world.join("web"), await world.join("api")];

@@ -73,7 +73,7 @@ export const forget = operation({
       return `Forgot ${plural(result.turns, "turn")}, for good. The clients' own transcripts are as they were.`;
     const { id, copies, supersedes } = result;
     return (
-      `Forgot ${id}.${copies.length > 0 ? ` The same text is also in ${someOf(copies)}; forget each to be rid of it.` : ""}` +
+      `Forgot ${id}.${copies.length > 0 ? ` Its text or one of its files is also in ${someOf(copies)}; forget each to be rid of it.` : ""}` +
       (supersedes
         ? ` It superseded ${supersedes}, whose text is still stored. To erase that too: mesh forget ${supersedes}`
         : "")
