@@ -68,7 +68,7 @@ export const isRemoved = (gitDir: string): boolean =>
   isMissing(gitDir) || (isMissing(rootOfLinked(gitDir) ?? gitDir) && isMissing(`${gitDir}/locked`));
 
 /** Undefined with a detached head, and where the branch is not kept in a file. */
-export const branchOf = ({ gitDir }: Checkout): string | undefined =>
+export const branchOf = ({ gitDir }: Pick<Checkout, "gitDir">): string | undefined =>
   /^ref: refs\/heads\/(?!\.invalid)(\S{1,250})/.exec(textAt(`${gitDir}/HEAD`) ?? "")?.[1];
 
 /** Whether a real path is in a worktree whose repository is no longer where it was. */

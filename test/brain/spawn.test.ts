@@ -88,6 +88,47 @@ test("a follow-up stays open through its run's own replies, until the work is co
   expect(await main.json("log", "--kind", "answer")).toHaveLength(3);
 });
 
+test("a spawned agent cannot approve its own commit, whoever asks for the review", async () => {
+  const { world, root, main, inShop, spawn, resultOf } = await shop();
+  const spawned = await spawn("echo 1 > a; echo Done", "--name", "cart");
+  await resultOf(spawned);
+  const request = (commit, to) => main.run("review", "request", "Check", "--commit", commit, "--to", to, "--json");
+  for (const commit of ["mesh/cart", inShop("rev-parse", "mesh/cart").trim()])
+    expect((await request(commit, "shop/cart")).stderr).toContain("shop/cart has this branch in its worktree");
+
+  const docs = worktree(world, root, "docs");
+  const { id } = JSON.parse((await request("mesh/cart", "shop/docs,web")).stdout);
+  const own = await world.operator.run("review", "approve", id, "Mine", "--as", "shop/cart");
+  expect(own.stderr).toContain("Nobody reviews their own work");
+  await docs.ok("review", "approve", id, "Fine");
+  // Its branch starts at this commit, which is not its work for that.
+  expect((await request(inShop("rev-parse", "HEAD").trim(), "shop/docs")).code).toBe(0);
+});
+
+test("a reply to an agent that was removed is refused, and reaches no other", async () => {
+  const { main, spawn, resultOf, tidy } = await shop();
+  const result = await resultOf(await spawn("echo Nothing to do", "--name", "cart"));
+  expect(await tidy()).toEqual([{ address: "shop/cart" }]);
+  expect(await main.run("reply", result.id, "echo 1 > more")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("shop/cart was removed with its worktree, so nothing was sent"),
+  });
+});
+
+test("a failed task whose follow-up was answered is neither done, nor waited for, nor run again", async () => {
+  const { world, operator, main, lib, spawn } = await shop();
+  const runs = join(world.dir, "runs");
+  const { id } = await spawn(`echo run >> ${runs}; exit 1`, "--name", "cart");
+  await arrival(lib, "reply", /is not being done/);
+  await main.ok("reply", id, "echo 1 > a; echo Mended");
+  await arrival(lib, "notice", new RegExp(`a later one answered a follow-up.*mesh tasks cancel ${id}`));
+  expect((await main.run("wait", id, "--timeout", "20s")).stdout).toContain(`${id} failed`);
+  await operator.workerSet({ node: "shop", command: ["sh"], write: true, spawn: 2 });
+  await main.ok("send", "echo Later", "--to", "shop/cart");
+  await arrival(lib, "answer", /^Later/);
+  expect(linesIn(runs)).toEqual(["run"]);
+});
+
 test("a merge that a run resolved is committed as a merge", async () => {
   const { root, main, lib, inShop, spawn, resultOf } = await shop();
   const spawned = await spawn("echo mine > plan.md", "--name", "cart");

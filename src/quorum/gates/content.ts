@@ -2,8 +2,10 @@ import { closeSync, constants, fstatSync, mkdtempSync, openSync, readSync, rmSyn
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { errnoOf, usageError } from "../../base/errors.js";
 import { cut, oneLine, plural, someOf } from "../../base/text.js";
+import { branchOf } from "../../directory/checkouts.js";
 import type { Origin } from "../../directory/identity.js";
 import type { Node } from "../../directory/nodes.js";
+import { isInside } from "../../directory/places.js";
 import { asSent } from "../../log/masking.js";
 import type { Body } from "../../log/message.js";
 import { inline } from "../../mail/frame.js";
@@ -36,6 +38,8 @@ export interface Source extends Content {
   show(): Shown;
   /** A diff from the content of an earlier request, if the two can be compared. */
   changesSince(digest: string, earlier: Body): string | undefined;
+  /** Whether it is the work of a linked worktree, given by its git folder. */
+  isMadeIn?(gitDir: string): boolean;
   /** A remark on the uncommitted changes that it leaves out, if there are any. */
   leftOut?(): string | undefined;
   /** The files whose uncommitted changes it takes in. */
@@ -224,8 +228,15 @@ function commitSource(checkout: Checkout, revision: Revision, selection: Selecti
 
 function committedSource(checkout: Checkout, typed: string, selection: Selection, nodes: readonly Node[]): Source {
   const revision = resolveRevision(checkout, typed, !isStated(selection));
+  let branches: string[] | undefined;
   return {
     ...commitSource(checkout, revision, selection, nodes),
+    isMadeIn(gitDir) {
+      if (!isInside(gitDir, revision.repository)) return false;
+      // A new worktree's branch starts at somebody else's commit, so only one that no other branch has will tell.
+      branches ??= revision.branch ? [revision.branch] : branchesOf(checkout, revision.commit, "--contains");
+      return branches.length === 1 && branches[0] === branchOf({ gitDir });
+    },
     leftOut() {
       // A push is about commits, whatever else is in the work tree.
       const paths = isStated(selection) ? [] : uncommittedPaths(checkout, revision.commit);

@@ -1,6 +1,7 @@
 import { stateError, usageError } from "../../base/errors.js";
 import { oneLine, someOf } from "../../base/text.js";
 import { firstAgentsIn, isOnly, resolveRecipients } from "../../directory/addresses.js";
+import { agentById, recordedAgents } from "../../directory/agents.js";
 import { nameKey } from "../../directory/names.js";
 import { namesOf, shortAddress } from "../../directory/nodes.js";
 import { addresseesOf, nodeOf, nodesOf, writerOf } from "../../log/agents.js";
@@ -40,6 +41,17 @@ import {
 /** Who really asked: a session may become another agent when it is resumed, and a shell may name one with `--as`. */
 const askerKey = ({ id }: Message) => `review-session:${id}`;
 
+/** The agents of another worktree whose work this is, as when a lead has what it spawned reviewed. */
+function makersOf(mesh: Mesh, { id }: Author, source: Source): string[] {
+  const own = agentById(mesh, id)?.seat?.worktree;
+  return [...recordedAgents(mesh).values()]
+    .flat()
+    .filter(
+      ({ seat, isGone }) => !isGone && seat?.worktree && seat.worktree !== own && source.isMadeIn?.(seat.worktree),
+    )
+    .map((agent) => agent.id);
+}
+
 export function requestReview(
   mesh: Mesh,
   author: Author,
@@ -51,6 +63,7 @@ export function requestReview(
   const inHistory = blocksInHistory(mesh, source);
   const { text: preface, amends } = prefaceOf(mesh, source, shown, inHistory);
   const places = [...new Set(source.places())];
+  const madeBy = makersOf(mesh, author, source);
   if (!complete) mesh.note(`The reviewers will not get all of it (${heading}). Tell them where to find the rest.`);
   return mesh.store.write(() => {
     const addressed = resolveRecipients(mesh, to, author.id);
@@ -62,13 +75,11 @@ export function requestReview(
     if (named.length === 0) throw usageError("Name at least one reviewer with --to. `mesh peers` lists who is here.");
     const reviewHistory = reviewHistoryOf(mesh, source.digest);
     const firstOf = firstAgentsIn(mesh, to);
-    const owners = ownersOf(reviewHistory, author.id);
+    const owners = [...ownersOf(reviewHistory, author.id), ...madeBy];
     const owner = named.find((id) => owners.includes(id) && isOnly(mesh, id, id, firstOf));
     if (owner) {
-      const whose =
-        owner === author.id
-          ? "This is your work"
-          : `${shortAddress(mesh, owner)} first asked for this content's review`;
+      const did = madeBy.includes(owner) ? "has this branch in its worktree" : "first asked for this content's review";
+      const whose = owner === author.id ? "This is your work" : `${shortAddress(mesh, owner)} ${did}`;
       throw usageError(`${whose}, and nobody approves their own. Name another reviewer with --to.`);
     }
     const blockers = [...reviewHistory.blocks, ...blocksAt(mesh, places), ...inHistory].map(reviewerOf);
@@ -106,6 +117,7 @@ export function requestReview(
         firstOf: isBlockedByFirst ? [...(firstOf ?? []), own] : firstOf,
         content: source.digest,
         places,
+        madeBy: madeBy.length > 0 ? madeBy : undefined,
         span,
         amends,
         cc: audience.cc,

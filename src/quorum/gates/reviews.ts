@@ -76,10 +76,11 @@ export const blocksInHistory = (mesh: Mesh, content: Content, requests: readonly
     ? (content.history?.(requests) ?? []).flatMap((digest) => reviewHistoryOf(mesh, digest).blocks)
     : [];
 
-/** The work is that of whoever first asked for its review, so having a friend ask again changes nothing. */
+/** The work is also that of whoever first asked for its review, so having a friend ask again changes nothing. */
 export const ownersOf = ({ requests }: ReviewHistory, requester: string): string[] => [
   requester,
   ...requests.filter((own) => !requests.some((other) => follows(own, other))).map(writerOf),
+  ...requests.flatMap(({ meta }) => meta.madeBy ?? []),
 ];
 
 /** The holders of the `review` power whose approval can satisfy it: not a project whose own work this is. */

@@ -12,8 +12,8 @@ const whole = () => v.pipe(v.number(), v.safeInteger(), v.minValue(0), v.maxValu
 const schemas = {
   power: () => v.object({ node: v.string(), power: v.picklist(powers) }),
   trust: () => v.object({ node: v.string(), level: v.picklist(trustLevels) }),
-  /** `content` is a file's SHA-256 or a commit's tree; `places` stand for its path or branch. */
-  request: () => v.object({ content: v.string(), places: words() }),
+  /** `content` is a file's SHA-256 or a commit's tree; `places` stand for its path or branch; `madeBy` are other agents whose work it is. */
+  request: () => v.object({ content: v.string(), places: words(), madeBy: v.optional(words()) }),
   /** `ends` are the reviewer's own earlier blocks of this content. */
   approval: () => v.object({ content: v.string(), ends: words() }),
   /** It repeats its request's facts, and that one's clock in `since`, so as to bind even if it arrives first. */

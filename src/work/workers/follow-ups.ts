@@ -1,5 +1,8 @@
-import { isShared } from "../../directory/agents.js";
-import { nodeOf, writerOf } from "../../log/agents.js";
+import { usageError } from "../../base/errors.js";
+import { agentById, isShared } from "../../directory/agents.js";
+import { addressOf } from "../../directory/nodes.js";
+import { isLocal } from "../../directory/places.js";
+import { isAgentId, nodeOf, writerOf } from "../../log/agents.js";
 import type { Mesh } from "../../log/feature.js";
 import { type Draft, type Message, OPERATOR } from "../../log/message.js";
 import { messageById, repliesIn } from "../../log/read.js";
@@ -30,6 +33,15 @@ function isWithClient(mesh: Mesh, node: string, thread: string): boolean {
   return Boolean(task?.isOpen && task.owner === node && !hasLiveSession(mesh, node));
 }
 
+/** Whoever is in the project has neither the conversation nor the worktree that the reply is about. */
+function refuseIfRemoved(mesh: Mesh, agent: string, thread: string): void {
+  if (!isLocal(mesh, agent) || !agentById(mesh, agent)?.isGone || !isAgentId(agent)) return;
+  if (!repliesIn(mesh, thread).some((reply) => writerOf(reply) === agent && reply.meta.run)) return;
+  throw usageError(
+    `${addressOf(mesh, agent)} was removed with its worktree, so nothing was sent. For more work: mesh spawn "<task>"`,
+  );
+}
+
 /** A run would never read a plain reply, so one to a client, from whoever began the thread, becomes a request. */
 export function amendFollowUp(mesh: Mesh, draft: Draft): void {
   const { kind, author, parent, meta, to = [] } = draft;
@@ -38,6 +50,7 @@ export function amendFollowUp(mesh: Mesh, draft: Draft): void {
   if (kind === "update" && !parent && to.length === 1 && isSpawnWithRuns(mesh, to[0] ?? "")) draft.kind = "request";
   if (!parent || meta?.run || kind !== "reply") return;
   if (author.id !== OPERATOR && nodeOf(author.id) !== messageById(mesh, parent.thread)?.author) return;
+  if (to.length === 1) refuseIfRemoved(mesh, to[0] ?? "", parent.thread);
   const cc = to.filter((node) => meta?.cc?.includes(node) || !isWithClient(mesh, node, parent.thread));
   if (cc.length === to.length) return;
   Object.assign(draft, { kind: "request", meta: { ...meta, cc: cc.length > 0 ? cc : undefined } });

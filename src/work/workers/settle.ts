@@ -16,10 +16,11 @@ import { settleBells } from "../../mail/ringing.js";
 import { LOG_BELL, ping } from "../../store/bells.js";
 import type { WorkReport } from "../spawning/results.js";
 import { isProgressNote } from "../tasks/notes.js";
-import { giveUp } from "../tasks/supervise.js";
+import { noteExit } from "../tasks/progress.js";
+import { giveUp, progress } from "../tasks/supervise.js";
 import { TASK, taskIn } from "../tasks/task.js";
 import { sendAnswer, whyUnanswered } from "./answer.js";
-import { clearAttempt, recordAttempt } from "./attempts.js";
+import { clearAttempt, lastAttempt, recordAttempt } from "./attempts.js";
 import { threadRun } from "./conversations.js";
 import type { Result } from "./execute.js";
 import { endRun, holderOf, type Run } from "./runs.js";
@@ -83,12 +84,21 @@ export function isLeftOpen(
 }
 
 /** A run that can write and ends well has probably done the work, whatever it printed. The task stays with its node. */
-function keepTask(mesh: Mesh, run: Run, task: Message): void {
+function keepTask(mesh: Mesh, run: Run, task: Message, ending = "ended well and gave no answer"): void {
   markRead(mesh, run.node, [task.n]);
   const outcome =
-    `has no result: ${nameOf(mesh, run.node)}'s worker run ended well and gave no answer. It may have done the work, so the task ` +
+    `has no result: ${nameOf(mesh, run.node)}'s worker run ${ending}. It may have done the work, so the task ` +
     `was not passed on. Check, then run: mesh tasks cancel ${task.thread}`;
   tellAuthorAnywhere(mesh, task, outcome, { unavailable: run.node });
+}
+
+/** The answer to a follow-up may finish a failed task or only explain it, so the task neither closes nor seems under way. */
+function settleFailedTask(mesh: Mesh, run: Run, followUp: Message, isAnswered: boolean): void {
+  const task = followUp.kind === "request" ? taskIn(mesh, followUp.thread) : undefined;
+  if (!task?.isOpen || lastAttempt(mesh, run.node, task.current) !== "failed") return;
+  noteExit(mesh, task);
+  if (isAnswered && run.write && progress(mesh, task) !== "taken")
+    keepTask(mesh, run, task.current, "failed, and a later one answered a follow-up");
 }
 
 /** Tells a session what a copy of it has answered. The messages are named, not quoted, so that forgetting leaves no copy. */
@@ -120,6 +130,7 @@ export function settle(mesh: Mesh, run: Run, result: Result, report?: WorkReport
     if (unanswered.length > 0) settleBells(mesh, run.node);
     ping(mesh.store, LOG_BELL);
     if (until) checkWorkerAt(mesh, run.node, until);
+    for (const message of messages) settleFailedTask(mesh, run, message, !unanswered.includes(message));
     for (const message of unanswered) {
       if (end.outcome === "ok") recordAttempt(mesh, run.node, message, "left_out");
       if (end.outcome === "failed") recordAttempt(mesh, run.node, message, "failed");
