@@ -5,13 +5,18 @@ import type { Format, Path } from "./settings-file.js";
 // jsonc-parser's own `modify` reflows the neighbouring entry and drops comments beside a removed one, so these edits
 // splice the text at the positions that its parser gives.
 
+/** Each edit starts from the text that was just parsed. */
+let parsed: { text: string; tree: Node } | undefined;
+
 function treeOf(text: string): Node {
+  if (parsed?.text === text) return parsed.tree;
   const errors: ParseError[] = [];
   const tree = parseTree(text, errors, { allowTrailingComma: true });
   const [error] = errors;
   if (error)
     throw new Error(`${printParseErrorCode(error.error)} on line ${text.slice(0, error.offset).split("\n").length}`);
-  return tree as Node;
+  parsed = { text, tree: tree as Node };
+  return parsed.tree;
 }
 
 /** Where a key is written twice, the clients use the last. */

@@ -95,7 +95,7 @@ const BRIEF_TASKS = 5;
 
 /** What a node has handed out. What it owes is in the brief already, as mail. */
 export function taskBrief(mesh: Mesh, node: string): BriefSection[] {
-  const given = openTasks(mesh).filter(({ root }) => writerOf(root) === node);
+  const given = openTasks(mesh, nodeOf(node)).filter(({ root }) => writerOf(root) === node);
   if (given.length === 0) return [];
   const lines = given.slice(-BRIEF_TASKS).map((task) => taskLine(describeTask(mesh, task)));
   return [{ order: 60, text: ["Open tasks that you dispatched (all: mesh tasks):", ...lines].join("\n") }];

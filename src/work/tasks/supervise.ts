@@ -27,7 +27,18 @@ import { workerOf } from "../workers/config.js";
 import { lastRun } from "../workers/runs.js";
 import { awaitTakeUp, checkTaskAt, choose, describeSkips, reassign } from "./assign.js";
 import { noteExit, type Progress, progressOf } from "./progress.js";
-import { dueAt, isOurs, isOwner, isWaiting, openTasks, RELEASE, sinceKey, type Task, taskIn } from "./task.js";
+import {
+  dueAt,
+  isOurs,
+  isOwner,
+  isWaiting,
+  openTaskIds,
+  openTasks,
+  RELEASE,
+  sinceKey,
+  type Task,
+  taskIn,
+} from "./task.js";
 
 // When a task moves. The rule throughout: never two writers on one task. What an agent that can write may have begun
 // moves only on its confirmed exit, its release, or the operator's word.
@@ -110,8 +121,15 @@ export function checkTask(mesh: Mesh, id: string): void {
 
 /** Finds the tasks whose owner has gone, which no deadline announces. Says whether one could move at any moment. */
 export function sweepTasks(mesh: Mesh): boolean {
-  const ours = openTasks(mesh).filter((task) => isOurs(mesh, task));
-  for (const { id } of ours) mesh.store.write(() => sweep(mesh, taskIn(mesh, id) as Task));
+  const ours: Task[] = [];
+  for (const id of openTaskIds(mesh)) {
+    mesh.store.write(() => {
+      const task = taskIn(mesh, id);
+      if (!task || !isOurs(mesh, task)) return;
+      ours.push(task);
+      sweep(mesh, task);
+    });
+  }
   return ours.some((task) => task.fallback.length > 0 && progress(mesh, task) === "offered");
 }
 

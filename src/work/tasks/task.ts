@@ -108,12 +108,18 @@ export function findTask(mesh: Mesh, typed: string, viewer: string): Task {
   return task;
 }
 
-export const openTasks = (mesh: Mesh): Task[] =>
+/** The oldest first: of all, or of those that one project gave. */
+export const openTaskIds = (mesh: Mesh, author?: string): string[] =>
   mesh.store
-    .all<{ id: string }>("SELECT id FROM open_tasks WHERE mesh = ?", mesh.name)
-    .flatMap(({ id }) => taskIn(mesh, id) ?? [])
-    .filter(({ root }) => !root.quarantinedFor)
-    .sort((a, b) => a.root.clock - b.root.clock);
+    .tuples<[string]>(
+      `SELECT m.id FROM open_tasks t CROSS JOIN messages m ON m.id = t.id
+        WHERE t.mesh = ?1 AND +m.mesh = ?1 AND m.held IS NULL AND m.author = coalesce(?2, m.author) ORDER BY +m.clock`,
+      ...[mesh.name, author ?? null],
+    )
+    .flat();
+
+export const openTasks = (mesh: Mesh, author?: string): Task[] =>
+  openTaskIds(mesh, author).flatMap((id) => taskIn(mesh, id) ?? []);
 
 /** Closed ones too, the oldest first: all, or those that one author gave. */
 export const allTasks = (mesh: Mesh, author?: string): Task[] =>
