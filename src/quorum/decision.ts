@@ -17,8 +17,10 @@ const STANDS_ALONE = new RegExp(
   "iu",
 );
 
-/** These only second a consent. After a refusal they can reverse it, as in "NO good reason to wait". */
-const SECONDS = new RegExp(`^ ${anyOf("fine, ok(?:ay)?, good, sounds, agreed, sure, please, go ahead")}\\b`, "i");
+/** A clause that only seconds a consent, and adds nothing. One that goes on may reverse it, as in "YES please don't". */
+const SECONDED = new RegExp(
+  `^(APPROVED?|YES) ${anyOf("(?:sounds )?(?:fine|good), ok(?:ay)?, agreed, sure, please, go ahead")}(?=$|[\\n.,;:!])`,
+);
 
 /** A form with the word as a field, as in "APPROVE: no". */
 const DENIED = new RegExp(
@@ -106,7 +108,8 @@ function gives(text: string, word: Word): boolean {
 export function readDecision<W extends Word>(answer: string, words: readonly W[]): Reading<W> {
   const text = plain(answer)
     .replace(/^(?:verdict|vote|decision)\n/i, "")
-    .replace(LABEL, "");
+    .replace(LABEL, "")
+    .replace(SECONDED, "$1");
   const [first = ""] = /^[A-Z]+\b/.exec(text) ?? [];
   const word = words.find((candidate) => new RegExp(`^${formsOf(candidate).toUpperCase()}$`).test(first));
   if (!word) return { doubt: "starts with something else" };
@@ -127,8 +130,7 @@ export function readDecision<W extends Word>(answer: string, words: readonly W[]
       CONDITION.test(rest)
     : /^,? (?:only )?if\b/i.test(rest) || (word !== "block" && /^unless\b/i.test(reasons));
   if (isConditional) return { doubt: `puts a condition on ${first}` };
-  if (!STANDS_ALONE.test(rest) && !(isConsent && SECONDS.test(rest)))
-    return { doubt: `uses ${first} as part of a sentence` };
+  if (!STANDS_ALONE.test(rest)) return { doubt: `uses ${first} as part of a sentence` };
   if ((isConsent || rest.startsWith(" ")) && sentence.endsWith("?") && !/^ ?[.!\n]/.test(rest)) {
     return { doubt: "asks a question" };
   }
