@@ -183,7 +183,7 @@ export class Caller {
     if (chosen === undefined && isStranded(this.place.folder))
       return new MeshError(
         "not_joined",
-        "This worktree has lost its repository. If that was moved, run in its new folder: git worktree repair && mesh join",
+        "This worktree has lost its repository. If that was moved, run in its new folder: git worktree repair <this worktree> && mesh join",
       );
     const meshes = store ? meshNames(store) : [];
     const hint = this.mesh && !meshes.includes(this.mesh) && didYouMean(this.mesh, meshes);

@@ -15,7 +15,15 @@ import {
   type Seat,
   siblingsOf,
 } from "./agents.js";
-import { hasWorktrees, isMissing, isRemoved, linkedGitDirs, repositoryOf, rootOfLinked } from "./checkouts.js";
+import {
+  hasWorktrees,
+  isMissing,
+  isRemoved,
+  isStranded,
+  linkedGitDirs,
+  repositoryOf,
+  rootOfLinked,
+} from "./checkouts.js";
 import { AGENT_REST_MINUTES } from "./limits.js";
 import { directoryChanged } from "./memo.js";
 import { nameFrom, nameKey } from "./names.js";
@@ -171,7 +179,10 @@ function hasGone(mesh: Mesh, node: Node, { id, seat }: Agent): boolean {
   if (!seat) return id === node.id && isMissing(node.folder) && !isMissing(main);
   // Git does not learn of a plain `mv`, but the worktree still works where it is now.
   const isStillThere = () => checkoutsOf(seat.folder).some(({ gitDir }) => gitDir === seat.worktree);
-  if (seat.worktree && isRemoved(seat.worktree) && !isStillThere()) return !isMissing(main) || !isMissing(node.folder);
+  // One that moved with its repository only waits for `git worktree repair`.
+  const awaitsRepair = () => !isMissing(seat.worktree) && !isMissing(seat.folder) && isStranded(seat.folder);
+  if (seat.worktree && isRemoved(seat.worktree) && !isStillThere() && !awaitsRepair())
+    return !isMissing(main) || !isMissing(node.folder);
   const ended = seat.number > 1 ? lastSessionEnd(mesh, node.id, id) : undefined;
   return ended !== undefined && mesh.now() - ended > AGENT_REST_MINUTES * MINUTE;
 }

@@ -7,7 +7,8 @@ import type { Runtime } from "../operations/runtime.js";
 
 /**
  * The server runs outside its client's sandbox, so it reads only the project's files and attachments. The project is
- * the one that the server was started for: a call's own `--as` widens nothing.
+ * the one that the server was started for: a call's own `--as` widens nothing. One that was started outside the
+ * project has only `state/` to say where that is.
  */
 export function boundsOfServer(runtime: Runtime, origin: Origin): string[] {
   const caller = new Caller(runtime.existingStore(), origin, signsIn(origin.env));

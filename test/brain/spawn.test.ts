@@ -1,4 +1,13 @@
-import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { until } from "../helpers/until.js";
@@ -94,7 +103,7 @@ test("a spawned agent cannot approve its own commit, whoever asks for the review
   await resultOf(spawned);
   const request = (commit, to) => main.run("review", "request", "Check", "--commit", commit, "--to", to, "--json");
   for (const commit of ["mesh/cart", inShop("rev-parse", "mesh/cart").trim()])
-    expect((await request(commit, "shop/cart")).stderr).toContain("shop/cart has this branch in its worktree");
+    expect((await request(commit, "shop/cart")).stderr).toContain("shop/cart made this in its worktree");
 
   const docs = worktree(world, root, "docs");
   const { id } = JSON.parse((await request("mesh/cart", "shop/docs,web")).stdout);
@@ -102,7 +111,18 @@ test("a spawned agent cannot approve its own commit, whoever asks for the review
   expect(own.stderr).toContain("Nobody reviews their own work");
   await docs.ok("review", "approve", id, "Fine");
   // Its branch starts at this commit, which is not its work for that.
-  expect((await request(inShop("rev-parse", "HEAD").trim(), "shop/docs")).code).toBe(0);
+  expect((await request("feat/docs", "shop/docs")).code).toBe(0);
+});
+
+test("a spawned agent goes on committing after its project has moved", async () => {
+  const { world, root, operator, spawn, resultOf } = await shop();
+  await resultOf(await spawn("echo 1 > a", "--name", "cart"));
+  renameSync(root, join(world.dir, "store"));
+  const store = world.folder("store");
+  expect((await store.run("join")).stderr).toContain("mesh worker set shop");
+  await operator.workerSet({ node: "shop", command: ["sh"], write: true, spawn: 2 });
+  await store.ok("send", "echo 2 > b; echo Again", "--to", "shop/cart");
+  await arrival(store.library(), "answer", /^Again\n\n.* 2 commits/);
 });
 
 test("a reply to an agent that was removed is refused, and reaches no other", async () => {

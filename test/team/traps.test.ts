@@ -1,8 +1,9 @@
 import { renameSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { expect, test } from "vitest";
+import { makeWorld } from "../helpers/world.js";
 import { git } from "../links/machines.js";
-import { inboxOf, shopWithWorktrees } from "./shop.js";
+import { inboxOf, repository, shopWithWorktrees, worktree } from "./shop.js";
 
 test("one worktree does not take its project out of the mesh, unless it names it", async () => {
   const { shells } = await shopWithWorktrees();
@@ -24,7 +25,7 @@ test("a worktree of a project that moved is led back to it, and not to a project
   const { world, root, shells, api } = await shopWithWorktrees();
   await api.send({ text: "For cart", to: ["shop/cart"] });
   renameSync(root, join(world.dir, "store"));
-  expect((await shells.cart.run("inbox")).stderr).toContain("git worktree repair && mesh join");
+  expect((await shells.cart.run("inbox")).stderr).toContain("git worktree repair <this worktree> && mesh join");
   const store = world.folder("store");
   git(world, store.cwd, "worktree", "repair");
   await store.ok("join");
@@ -51,6 +52,34 @@ test("a project that moved keeps its worktrees' agents, their claims, and what i
   writeFileSync(join(store.cwd, "plan.md"), "Sell more things.\n");
   await store.ok("memory", "import", "plan.md");
   expect(await store.json("recall", "sell things", "--keyword")).toMatchObject([{ text: "Sell more things." }]);
+});
+
+test("worktrees that moved with their project keep their mail and claims, before their repair and after", async () => {
+  const world = makeWorld();
+  const root = repository(world, "old/shop");
+  const api = (await world.join("api")).library();
+  await world.folder("old/shop").ok("join");
+  for (const name of ["old/shop/.trees/inner", "old/beside"])
+    await worktree(world, root, name, basename(name)).ok("claim", `${basename(name)}.ts`);
+  await api.send({ text: "For inner", to: ["shop/inner"] });
+  renameSync(join(world.dir, "old"), join(world.dir, "new"));
+  const main = world.folder("new/shop");
+  git(world, main.cwd, "worktree", "repair", "../beside");
+  await main.ok("join");
+  await main.ok("gc");
+  expect(await inboxOf(main.library())).toEqual([]);
+  git(world, main.cwd, "worktree", "repair", ".trees/inner");
+  expect(await world.folder("new/shop/.trees/inner").ok("inbox")).toContain("For inner");
+  for (const name of ["inner", "beside"])
+    expect((await main.run("claim", `${name}.ts`)).stderr).toContain(`claimed by shop/${name}`);
+});
+
+test("claims follow a project that is no repository", async () => {
+  const { world, shells } = await shopWithWorktrees();
+  await shells.api.ok("claim", "src/**");
+  renameSync(shells.api.cwd, join(world.dir, "backend"));
+  await world.folder("backend").ok("join");
+  expect((await shells.main.run("claim", "../backend/src/a.ts")).stderr).toContain("claimed by api");
 });
 
 test("a worktree that git moves keeps its mail under its new name, or the one that it chose", async () => {

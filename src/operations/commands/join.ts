@@ -15,6 +15,7 @@ import { nodesAt, ownFolder } from "../../directory/places.js";
 import { reachOf } from "../../directory/reach.js";
 import { meetCheckouts } from "../../directory/seating.js";
 import { mailCounts } from "../../mail/deliveries.js";
+import { workerOf } from "../../work/workers/config.js";
 import { choice, duration, flag, optional, prose, topics, word } from "../fields.js";
 import { type Call, operation } from "../operation.js";
 
@@ -125,6 +126,8 @@ export const join = operation({
     const hasMoved = before && before.folder !== node.folder;
     if (hasMoved)
       call.note(`${before.project} was in ${oneLine(before.folder ?? "", 1000)}, which is gone. Its mail came along.`);
+    if (hasMoved && workerOf(mesh, node.id))
+      call.note(`Its worker names the old folder, and waits until the user runs \`mesh worker set ${project}\` again.`);
     if (before && before.project !== project)
       call.note(`${before.project} is now ${project}, in all of its sessions and worktrees.`);
     const [rival] = before

@@ -66,7 +66,8 @@ export const reviewRequest = operation({
   run({ text, to, topics, ...selection }, call) {
     const { mesh, me, node, origin } = call;
     requireFullMode(call, "ask for a review");
-    inBounds(origin, selection.path ?? ".");
+    // Over MCP, the current folder is not the caller's choice.
+    if (selection.path || origin.via !== "mcp") inBounds(origin, selection.path ?? ".");
     const source = readSource(origin, selection, node ? [node] : []);
     try {
       const leftOut = source.leftOut?.();

@@ -4,7 +4,8 @@ import { MeshError, usageError } from "../../base/errors.js";
 import { touch } from "../../base/files.js";
 import { maskSecrets } from "../../base/secrets.js";
 import { DAY, formatDuration, HOUR } from "../../base/time.js";
-import { isMissing } from "../../directory/checkouts.js";
+import { agentById } from "../../directory/agents.js";
+import { isMissing, rootOfLinked } from "../../directory/checkouts.js";
 import { formerFolders } from "../../directory/moves.js";
 import { nodeById, shortAddress } from "../../directory/nodes.js";
 import { isInside, movedPath } from "../../directory/places.js";
@@ -184,17 +185,28 @@ export function editWarnings(mesh: Mesh, node: string, paths: readonly string[])
   return lines.length > 0 ? [...lines, "Agree with its holder (mesh ask) before you change it."] : [];
 }
 
-/** Takes the claims in a repository along when its project has moved. */
+/** Takes claims along when a project's folder has moved, alone or with its repository. */
 export function moveClaims(mesh: Mesh, node: string): void {
   const [[former], folder] = [formerFolders(mesh, node), nodeById(mesh, node)?.folder];
-  if (!former || !folder) return;
+  if (!former || !folder || !isMissing(former)) return;
   const to = locate(folder).repository;
+  const follow = ({ node: agent, repository, worktree, path }: Claim): Located | undefined => {
+    if (isInside(former, repository) && isMissing(repository)) {
+      const kept = movedPath(worktree, repository, to);
+      const gitDir = isMissing(kept) && agentById(mesh, agent)?.seat?.worktree;
+      return { repository: to, worktree: (gitDir && rootOfLinked(gitDir)) || kept, path };
+    }
+    const claimed = join(worktree, path);
+    return isInside(claimed, former) ? locate(movedPath(claimed, former, folder)) : undefined;
+  };
   const claims = mesh.store.all<Claim>("SELECT node, repository, worktree, path FROM claims WHERE mesh = ?", mesh.name);
-  for (const { repository: from, ...claim } of claims.filter(({ repository }) => isInside(former, repository))) {
-    if (!isMissing(from)) continue;
+  for (const claim of claims) {
+    const moved = follow(claim);
+    if (!moved) continue;
     mesh.store.run(
-      "UPDATE OR REPLACE claims SET repository = ?, worktree = ? WHERE mesh = ? AND node = ? AND worktree = ? AND path = ?",
-      ...[to, movedPath(claim.worktree, from, to), mesh.name, claim.node, claim.worktree, claim.path],
+      `UPDATE OR REPLACE claims SET repository = ?, worktree = ?, path = ?
+        WHERE mesh = ? AND node = ? AND worktree = ? AND path = ?`,
+      ...[moved.repository, moved.worktree, moved.path, mesh.name, claim.node, claim.worktree, claim.path],
     );
   }
 }

@@ -232,10 +232,11 @@ function committedSource(checkout: Checkout, typed: string, selection: Selection
   return {
     ...commitSource(checkout, revision, selection, nodes),
     isMadeIn(gitDir) {
-      if (!isInside(gitDir, revision.repository)) return false;
-      // A new worktree's branch starts at somebody else's commit, so only one that no other branch has will tell.
-      branches ??= revision.branch ? [revision.branch] : branchesOf(checkout, revision.commit, "--contains");
-      return branches.length === 1 && branches[0] === branchOf({ gitDir });
+      const own = isInside(gitDir, revision.repository) && branchOf({ gitDir });
+      if (!own || own !== (revision.branch ?? own)) return false;
+      // A worktree's branch starts at somebody else's commit, so only one that no other branch has will tell.
+      branches ??= branchesOf(checkout, revision.commit, "--contains");
+      return branches.length === 1 && branches[0] === own;
     },
     leftOut() {
       // A push is about commits, whatever else is in the work tree.

@@ -78,7 +78,8 @@ export function requestReview(
     const owners = [...ownersOf(reviewHistory, author.id), ...madeBy];
     const owner = named.find((id) => owners.includes(id) && isOnly(mesh, id, id, firstOf));
     if (owner) {
-      const did = madeBy.includes(owner) ? "has this branch in its worktree" : "first asked for this content's review";
+      const hasAsked = reviewHistory.requests.some((request) => writerOf(request) === owner);
+      const did = hasAsked ? "first asked for this content's review" : "made this in its worktree";
       const whose = owner === author.id ? "This is your work" : `${shortAddress(mesh, owner)} ${did}`;
       throw usageError(`${whose}, and nobody approves their own. Name another reviewer with --to.`);
     }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { stateError } from "../../base/errors.js";
 import { oneLine } from "../../base/text.js";
 import { runGit } from "../../quorum/git/run.js";
@@ -30,7 +30,8 @@ export function openGit({ env: fixed, worktree }: SpawnedWorker): Git {
     throw stateError("the repository keeps its branches in a reftable, which spawning does not support");
 
   const folder = `${own}/git`;
-  if (!existsSync(`${folder}/HEAD`)) {
+  // The repository may have moved since.
+  if (!existsSync(`${folder}/HEAD`) || readlinkSync(`${folder}/objects`) !== `${common}/objects`) {
     rmSync(folder, { recursive: true, force: true });
     mkdirSync(folder, { recursive: true });
     for (const name of SHARED) symlinkSync(`${common}/${name}`, `${folder}/${name}`);

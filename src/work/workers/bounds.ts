@@ -9,8 +9,8 @@ import type { Mesh } from "../../log/feature.js";
 import { realPath } from "../../quorum/claims/worktree.js";
 import type { Worker } from "./config.js";
 
-// A client keeps a run in its folder but lets it run `mesh`, which therefore must read no further for it. The bounds are
-// in a variable, since an allow rule for `mesh` matches no command that sets one.
+// A client keeps a run in its folder but lets it run `mesh`, which therefore must read no further for it. A run's bounds
+// are in a variable, since an allow rule for `mesh` matches no command that sets one.
 
 export const BOUNDS = "MESH_RUN_FOLDERS";
 
