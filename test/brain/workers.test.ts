@@ -405,7 +405,7 @@ test("a run hands over only the files in its folder, and the copies that it was 
     "echo Piped | mesh remember --file -",
     "bash -c 'mesh remember --file <(echo Substituted)'",
   ];
-  const script = [...refused, ...allowed].map((line) => `${line} 2>&1 | grep -c "outside this run"`);
+  const script = [...refused, ...allowed].map((line) => `${line} 2>&1 | grep -c "outside this agent"`);
   await worker("api", `${script.join("\n")}; true`, { write: true });
   const { answer } = await web.lib.ask({ text: "Show me", to: "api", attach: ["given.md"], timeout: 120 });
   expect(answer.split("\n")).toEqual([...refused.map(() => "1"), ...allowed.map(() => "0")]);

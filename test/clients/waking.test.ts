@@ -157,7 +157,10 @@ test("Codex is woken only through the program that setup recorded, and an empty 
   );
   const transcript_path = join(world.dir, "rollout.jsonl");
   writeFileSync(transcript_path, '{"originator":"codex-tui"}');
-  await open("unrecorded", { env: { PATH: world.env.PATH } }).fire("SessionStart", { transcript_path });
+  const unrecorded = open("unrecorded", { env: { PATH: world.env.PATH } });
+  await unrecorded.fire("SessionStart", { transcript_path });
+  expect((await ledger.library().status()).reachable).toBe(false);
+  await unrecorded.fire("SessionEnd");
   await world.outside.library().setup({ client: "codex" });
 
   const session = open("thread-1");
