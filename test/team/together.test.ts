@@ -41,6 +41,16 @@ test("a sibling's block is lifted by nobody else, and binds the next version", a
   expect((await gate(shells.cart)).code).toBe(0);
 });
 
+test("an agent does not approve over its sibling's block of another project's work by accident", async () => {
+  const { main, cart, api, shells } = await shopWithWorktrees();
+  writeFileSync(join(shells.api.cwd, "plan.md"), "Serve things.\n");
+  const block = await cart.reviewBlock({ id: await request(api, "shop/cart"), text: "Insecure" });
+  expect((await shells.api.run("gate", "--path", "plan.md", "--json")).stdout).not.toContain("unavailable");
+  const id = await request(api, "shop/main");
+  await expect(main.reviewApprove({ id, text: "Fine" })).rejects.toThrow(`mesh review withdraw ${block.id}`);
+  expect((await gate(shells.api)).code).toBe(6);
+});
+
 test("the review power is not satisfied from inside the author's project", async () => {
   const { world, main, cart, api, shells } = await shopWithWorktrees();
   await world.operator.ok("grant", "shop", "review");

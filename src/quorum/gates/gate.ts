@@ -132,7 +132,9 @@ function judge(mesh: Mesh, content: Content, scope: Scope): Decision {
     })),
   ];
   for (const review of reviews) {
-    const silent = awaited(review).filter((id) => !blocks.some((block) => reviewerOf(block) === id));
+    const silent = awaited(review).filter(
+      (id) => !blocks.some((block) => [reviewerOf(block), writerOf(block)].includes(id)),
+    );
     if (silent.length > 0 && review.request.quarantinedFor) obstacles.push(undelivered(review));
     else obstacles.push(...silent.map((id) => missingApproval(mesh, review, id)));
   }

@@ -190,6 +190,14 @@ export function giveVerdict(
     if (verdict === "approve" && !mayRead(request, author.id)) {
       throw stateError(`${request.id} is in quarantine, so you have not seen it. The operator can release it.`);
     }
+    // A project has one verdict on another's work, so this approval would lift the block unseen.
+    const siblings = verdict === "approve" ? own.find((block) => writerOf(block) !== author.id) : undefined;
+    if (siblings) {
+      throw stateError(
+        `${signer(mesh, siblings)} blocked this for your project: mesh show ${siblings.id}. ` +
+          `To overrule it, first run: mesh review withdraw ${siblings.id}`,
+      );
+    }
     markRead(mesh, author.id, [request.n]);
     const draft = {
       id,
