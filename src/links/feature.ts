@@ -6,6 +6,7 @@ import type { Feature, Mesh } from "../log/feature.js";
 import { isGuestMachine, isGuestNode } from "../log/guests.js";
 import { isProfile } from "../log/lasting.js";
 import { numberOf } from "../log/link-deliveries.js";
+import { secretIn } from "../log/masking.js";
 import { type Message, OPERATOR } from "../log/message.js";
 import { markRead } from "../mail/inbox.js";
 import { lineageOf } from "../store/incarnations.js";
@@ -19,9 +20,17 @@ import { remoteReach } from "./status/presence.js";
 
 /** Only a live link that works takes mail away as it is written. */
 function warnSender(mesh: Mesh, message: Message, all: readonly LinkConfig[], idle: readonly LinkConfig[]): void {
+  const elsewhere = () => message.to.filter((id) => id !== OPERATOR && !isLocal(mesh, id));
+  if (secretIn(message.body) && elsewhere().length > 0) {
+    mesh.note(
+      `No link carries a credential, so ${someOf(namesOf(mesh, elsewhere()))} will not get ${message.id} unless the ` +
+        "operator releases it from quarantine. Send it again without the credential.",
+    );
+    return;
+  }
   const failures = all.map(({ name }) => ({ name, why: statusOf(mesh, name, "failure")?.why }));
   if (all.some((link, index) => link.replicates && !idle.includes(link) && !failures[index]?.why)) return;
-  const away = message.to.filter((id) => id !== OPERATOR && !isLocal(mesh, id));
+  const away = elsewhere();
   if (away.length === 0) return;
   const failed = failures.find(({ why }) => why);
   const next = failed

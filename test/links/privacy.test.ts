@@ -6,7 +6,9 @@ const credential = ["AKIA", "QWERTYUIOPASDFGH"].join("");
 
 test("a credential stays at home, leaves no gap, and goes once it is released", async () => {
   const { api, web, remote } = await gitPair();
-  const { id } = await web.node.send({ text: `Use ${credential}`, to: "api" });
+  const sent = await web.shell.run("send", `Use ${credential}`, "--to", "api", "--json");
+  const { id } = JSON.parse(sent.stdout);
+  expect(sent.stderr).toContain(`api will not get ${id} unless the operator releases it`);
   await web.node.send({ text: "harmless", to: "api" });
   expect((await web.shell.run("sync")).stderr).toContain(`${id} is in quarantine`);
   expect(git(api.world, remote, "log", "-p")).not.toContain(credential);
