@@ -165,6 +165,7 @@ test("a waiting task can be cancelled, and a hold keeps it back until it is lift
   await a.lib.reply({ id: one, text: "Finished." });
   const tasks = async () => (await b.lib.inbox()).filter(({ kind }) => kind === "task");
   expect(await tasks()).toEqual([]);
+  expect(await boss.ok("tasks")).toContain(`stopped by hold ${hold.id}`);
   await operator.lift({ id: hold.id, text: "Thawed" });
   expect(await tasks()).toMatchObject([{ text: expect.stringMatching(/^Kept/) }]);
 });

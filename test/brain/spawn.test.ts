@@ -140,6 +140,7 @@ test("a failed task whose follow-up was answered is neither done, nor waited for
   const runs = join(world.dir, "runs");
   const { id } = await spawn(`echo run >> ${runs}; exit 1`, "--name", "cart");
   await arrival(lib, "reply", /is not being done/);
+  expect(await main.ok("tasks")).toContain("FAILED");
   await main.ok("reply", id, "echo 1 > a; echo Mended");
   await arrival(lib, "notice", new RegExp(`a later one answered a follow-up.*mesh tasks cancel ${id}`));
   expect((await main.run("wait", id, "--timeout", "20s")).stdout).toContain(`${id} failed`);

@@ -95,12 +95,17 @@ test("unread firings of two schedules wait once each, in the order of their late
 });
 
 test("a schedule outlives a node that leaves", async () => {
-  const { ci, db, operator, pass } = await team("ci", "api", "db");
+  const { ci, api, db, operator, pass, world } = await team("ci", "api", "db");
   await operator.scheduleAdd({ cron: "@hourly", text: "Report", to: "ci", fallback: "api,db" });
   await Promise.all([ci.lib.leave(), db.lib.leave()]);
   pass(HOUR);
   await operator.tick();
   expect(await operator.tasks()).toMatchObject([{ owner: "api" }]);
+  await api.lib.leave();
+  expect(await world.operator.run("health")).toMatchObject({
+    code: 4,
+    stdout: expect.stringContaining("its project is no longer in the mesh"),
+  });
 });
 
 test("after a sleep, missed times fire once, however many processes race", async () => {

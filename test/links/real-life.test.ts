@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { DAY, HOUR } from "../../src/base/time.js";
 import { recordProblem, writeState } from "../../src/links/state.js";
+import { hasEnded, linesIn } from "../brain/helpers.js";
 import { until } from "../helpers/until.js";
 import { makeWorld } from "../helpers/world.js";
 import { bareRepository, clone, git, gitPair, linkAll, machine, texts } from "./machines.js";
@@ -184,6 +185,21 @@ test.each(["mesh backup", "a snapshot"])(
     expect((await web.node.outcome({ id: proposal.id })).status).toBe("accepted");
   },
 );
+
+test("cancelling a task stops its run on another machine", async () => {
+  const { api, web } = await gitPair();
+  const pid = join(api.world.dir, "pid");
+  await api.world.operator.ok("worker", "set", "api", "--write", "--", "sh", "-c", `echo $$ > ${pid}; exec sleep 120`);
+  const { id } = await web.node.dispatch({ text: "Migrate.", to: "api", queue: true });
+  await web.sync();
+  await api.shell.ok("sync");
+  const run = await until("the run", () => linesIn(pid)[0]);
+  await web.node.tasksCancel({ id });
+  await web.sync();
+  await api.shell.ok("sync");
+  await until("the run to stop", () => hasEnded(run));
+  await until("the run to be settled", async () => (await api.op.workerList())[0].state === "idle");
+});
 
 test("a copied home runs no task until it is told that its original is gone", async () => {
   const { api, web } = await gitPair();

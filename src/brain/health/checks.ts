@@ -1,5 +1,6 @@
 import { oneLine } from "../../base/text.js";
 import { formatDuration, MINUTE } from "../../base/time.js";
+import { nodeById } from "../../directory/nodes.js";
 import { type CheckIn, checkIns } from "../../directory/silence.js";
 import { gather } from "../../log/contain.js";
 import type { Check, Mesh } from "../../log/feature.js";
@@ -42,11 +43,16 @@ function checkWorker(mesh: Mesh, worker: Worker): Check {
 
 function checkSchedules(mesh: Mesh): Check[] {
   return schedulesOf(mesh).map((schedule) => {
+    const part = `schedule ${schedule.id}`;
+    if (schedule.nodes.every((id) => nodeById(mesh, id)?.hasLeft !== false)) {
+      const detail = `its project is no longer in the mesh. Join it again, or run: mesh schedule remove ${schedule.id}`;
+      return { part, ok: false, detail };
+    }
     const late = mesh.now() - dueTime(mesh, schedule);
     const ok = late < UNSERVED_MS;
     const detail = late < 0 ? `next in ${formatDuration(-late)}` : `due ${formatDuration(late)} ago`;
     return {
-      part: `schedule ${schedule.id}`,
+      part,
       ok,
       detail: ok ? detail : `${detail}, and nothing fired it. ${NOBODY_RUNS}`,
     };

@@ -31,7 +31,7 @@ export const hold = operation({
     return { ...viewHold(placed), unmatched };
   },
   render({ id, topics, unmatched }) {
-    const gap = `${unmatched.length < topics.length ? "part of it" : "it"} stops nothing yet: no contract, review or proposal has ${topicList(unmatched)}`;
+    const gap = `${unmatched.length < topics.length ? "part of it" : "it"} stops nothing yet: no contract, task, review or proposal has ${topicList(unmatched)}`;
     return `Hold ${id} stands on ${scopeOfHold(topics)}${unmatched.length > 0 ? `, but ${gap}` : ""}. To end it: mesh lift ${id} "<why>"`;
   },
 });

@@ -55,7 +55,8 @@ export const holdsOver = (mesh: Mesh, scope: Scope): Hold[] => holdFinder(mesh)(
 
 /** The topics of contracts, and those of reviews and proposals, by which a hold can stop something. */
 export function topicsInUse(mesh: Mesh): string[] {
-  const where = "WHERE m.mesh = ? AND m.kind IN (?, 'proposal') AND m.kind <> 'update' AND m.meta -> 'topics' NOTNULL";
+  const where =
+    "WHERE m.mesh = ? AND m.kind IN (?, 'proposal', 'task') AND m.kind <> 'update' AND m.meta -> 'topics' NOTNULL";
   const work = selectEnvelopes(mesh, REVIEW_REQUEST, where, mesh.name, REVIEW_REQUEST).flatMap(
     ({ meta }) => meta.topics ?? [],
   );

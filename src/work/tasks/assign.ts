@@ -32,6 +32,7 @@ function obstacleFor(mesh: Mesh, task: Holdable, id: string): string | undefined
   const reach = reachOfAddressee(mesh, node, id, writerOf(task), meansFirstAgent(task, id));
   if (isReachable(reach)) return undefined;
   if (reach.isStalled) return reach.why;
+  if (!node.folder) return `it is not known to be reachable (${reach.why})`;
   const worker = workerOf(mesh, id);
   if (worker) return routeOf(mesh, worker).why;
   return reach.isAbout ? `${reach.why}, but nothing can wake it` : `it has no live session or worker (${reach.why})`;

@@ -9,7 +9,9 @@ import { deliveryTo } from "../../mail/deliveries.js";
 import { inline } from "../../mail/frame.js";
 import { addresseeName } from "../../mail/present.js";
 import { earmarkedFor } from "../../mail/sharing.js";
+import { holdAgainst } from "../authority.js";
 import { describeUsage, usageOfThread } from "../usage/ledger.js";
+import { endingOfTask } from "./ending.js";
 import { progress } from "./supervise.js";
 import { allTasks, dueAt, handOffs, isOwner, isWaiting, openTasks, ownerOf, type Task } from "./task.js";
 
@@ -55,6 +57,10 @@ export const describeTask = (mesh: Mesh, task: Task) => ({
   age_seconds: Math.max(0, Math.round((mesh.now() - task.root.at) / 1000)),
   due: task.allowed && task.owner ? isoTime(dueAt(task)) : null,
   overdue: task.isOpen && mesh.now() > dueAt(task),
+  /** It is open, but nobody will do it until it is moved or sent again. */
+  failed: task.isOpen && endingOfTask(mesh, task)?.status === "failed",
+  /** The hold that keeps it from starting. */
+  held: (isWaiting(task) && holdAgainst(mesh, task.root, intendedOwner(task))) || null,
   ...usageOfThread(mesh, task.id),
 });
 
@@ -67,6 +73,8 @@ export const listTasks = (mesh: Mesh, withClosed = false): TaskView[] =>
 function taskLine(task: TaskView): string {
   const facts = [
     task.state === "waiting" ? `waiting for ${inline(task.after.join(" "), 100).slice(1, -1)}` : task.state,
+    task.held && `stopped by ${task.held}`,
+    task.failed && "FAILED",
     formatDuration(task.age_seconds * 1000),
     task.attempt > 1 && `attempt ${task.attempt}`,
     task.overdue && "OVERDUE",

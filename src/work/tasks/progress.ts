@@ -38,7 +38,8 @@ export function deliveryProgress(mesh: Mesh, message: Message, node: string): Pr
 /** Whether it is no longer this recipient's to do: a task that was cancelled or moved, or what the operator has closed. */
 export function isWithdrawn(mesh: Mesh, message: Message, node: string): boolean {
   const delivery = deliveryTo(mesh, message.n, node);
-  if (message.kind === TASK) return delivery?.state === "expired";
+  // A cancellation from another machine only closes the delivery.
+  if (message.kind === TASK) return !!delivery && !delivery.open && delivery.state !== "answered";
   return !!delivery?.closedBy && messageById(mesh, delivery.closedBy)?.author === OPERATOR;
 }
 

@@ -216,7 +216,8 @@ export function moveTask(mesh: Mesh, task: Task, by: Author, address: string): v
   const firstOf = firstAgentsIn(mesh, [address]) ?? [];
   requireRightToDecide(mesh, task, by);
   if (!isOurs(mesh, task)) throw usageError(`Task ${task.id} can be moved only on the machine that dispatched it.`);
-  if (isWaiting(task))
+  const hold = holdAgainst(mesh, task.root, node);
+  if (isWaiting(task) && !hold)
     throw usageError(`Task ${task.id} waits for ${task.after.join(", ")}. Cancel it, and dispatch it again.`);
   if (isOnly(mesh, writerOf(task.root), node, firstOf))
     throw usageError("A task cannot go to its dispatcher. Cancel it instead.");
@@ -228,7 +229,6 @@ export function moveTask(mesh: Mesh, task: Task, by: Author, address: string): v
         "or ask the user to move it.",
     );
   }
-  const hold = holdAgainst(mesh, task.root, node);
   if (hold)
     throw new MeshError("stopped", `Task ${task.id} was not moved, because of ${hold}. Wait until it is lifted.`);
   const choice = { node, rest: task.fallback.filter((id) => id !== node), skipped: [], firstOf };
