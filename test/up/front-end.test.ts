@@ -125,7 +125,8 @@ test("the everyday commands print what Node prints", async () => {
     const { code, stdout, stderr } = await launch(process.execPath, [cli, ...args], { cwd: kiosk.cwd, env: world.env })
       .done;
     const result = await warm.run(...args);
-    const ageless = (text) => text.replace(/"age\w*":\d+|\b\d+s\b/g, "");
+    // Time passes between the two, and the database grows as `mesh up` indexes in the background.
+    const ageless = (text) => text.replace(/"(age\w*|database_bytes)":\d+|\b\d+s\b|(?<=mesh\.db )\(.*B\)/g, "");
     expect([result.code, ageless(result.stdout), result.stderr], args.join(" ")).toEqual([
       code,
       ageless(stdout),
