@@ -13,7 +13,7 @@ import { holdAgainst } from "../authority.js";
 import { describeUsage, usageOfThread } from "../usage/ledger.js";
 import { endingOfTask } from "./ending.js";
 import { progress } from "./supervise.js";
-import { allTasks, dueAt, handOffs, isOwner, isWaiting, openTasks, ownerOf, type Task } from "./task.js";
+import { allTasks, dueAt, handOffs, isOpenTask, isOwner, isWaiting, openTasks, ownerOf, type Task } from "./task.js";
 
 /** A task that anyone but its owner closed has no result. */
 export function stateOfTask(mesh: Mesh, task: Task) {
@@ -34,6 +34,9 @@ function ownerAddress(mesh: Mesh, task: Task): string | null {
   const agent = agentOnTask(mesh, task);
   return agent ? addressOf(mesh, agent) : null;
 }
+
+/** Whether it still waits, although all that it comes after has ended. */
+const isNext = (mesh: Mesh, task: Task) => isWaiting(task) && !task.after.some((id) => isOpenTask(mesh, id));
 
 export const describeTask = (mesh: Mesh, task: Task) => ({
   id: task.id,
@@ -60,7 +63,7 @@ export const describeTask = (mesh: Mesh, task: Task) => ({
   /** It is open, but nobody will do it until it is moved or sent again. */
   failed: task.isOpen && endingOfTask(mesh, task)?.status === "failed",
   /** The hold that keeps it from starting. */
-  held: (isWaiting(task) && holdAgainst(mesh, task.root, intendedOwner(task))) || null,
+  held: (isNext(mesh, task) && holdAgainst(mesh, task.root, intendedOwner(task))) || null,
   ...usageOfThread(mesh, task.id),
 });
 

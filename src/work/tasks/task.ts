@@ -149,7 +149,7 @@ export const isOurs = (mesh: Mesh, task: Task): boolean =>
   task.root.machine === mesh.store.machine ||
   (isSameMachine(task.root.machine, mesh.store.machine) && !isPausedCopy(mesh));
 
-const isListed = (mesh: Mesh, id: string) =>
+export const isOpenTask = (mesh: Mesh, id: string) =>
   mesh.store.get("SELECT 1 FROM open_tasks WHERE mesh = ? AND id = ?", mesh.name, id) !== undefined;
 
 /** Each attempt carries the text to its owner, so forgetting the task must reach them all. */
@@ -159,7 +159,7 @@ export function forgetAttempts(mesh: Mesh, thread: string): void {
 }
 
 export function foldTask(mesh: Mesh, { kind, thread }: Message): void {
-  if (kind !== TASK && !((kind === "answer" || kind === "resolved") && isListed(mesh, thread))) return;
+  if (kind !== TASK && !((kind === "answer" || kind === "resolved") && isOpenTask(mesh, thread))) return;
   const task = taskIn(mesh, thread);
   if (!task) return;
   for (const earlier of task.attempts.slice(0, -1)) {
