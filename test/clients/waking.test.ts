@@ -148,7 +148,12 @@ test("a resumed session is armed even if its waiter starts before its other hook
 });
 
 test("Codex is woken only through the program that setup recorded, and an empty wake is dropped", async () => {
-  const { ask, ledger, open, world } = await worldWith("codex");
+  const { ask, asker, ledger, open, world } = await worldWith("codex");
+  // As a peer sees it: `status` in the project would speak only for the first session's agent.
+  const reachable = (wanted) =>
+    until(`ledger to be reachable: ${wanted}`, async () =>
+      (await asker.peers()).some(({ project, reachable }) => project === "ledger" && reachable === wanted),
+    );
   const calls = join(world.dir, "calls");
   writeFileSync(
     join(world.dir, "bin/codex"),
@@ -157,15 +162,13 @@ test("Codex is woken only through the program that setup recorded, and an empty 
   );
   const transcript_path = join(world.dir, "rollout.jsonl");
   writeFileSync(transcript_path, '{"originator":"codex-tui"}');
-  const unrecorded = open("unrecorded", { env: { PATH: world.env.PATH } });
-  await unrecorded.fire("SessionStart", { transcript_path });
+  await open("unrecorded", { env: { PATH: world.env.PATH } }).fire("SessionStart", { transcript_path });
   expect((await ledger.library().status()).reachable).toBe(false);
-  await unrecorded.fire("SessionEnd");
   await world.outside.library().setup({ client: "codex" });
 
   const session = open("thread-1");
   await session.fire("SessionStart", { transcript_path });
-  await world.reachable(ledger);
+  await reachable(true);
   const id = await ask("Which port?");
   await until("codex to be run", () => readdirSync(world.dir).includes("calls"));
   const [command, , thread, , prompt] = readFileSync(calls, "utf8").split("\n");
@@ -174,5 +177,5 @@ test("Codex is woken only through the program that setup recorded, and an empty 
   await ledger.library().reply({ id, text: "Port 8443" });
   expect(await session.fire("UserPromptSubmit", { prompt })).toMatchObject({ decision: "block" });
   await session.fire("SessionEnd");
-  await world.reachable(ledger, false);
+  await reachable(false);
 });
