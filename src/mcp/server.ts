@@ -76,8 +76,10 @@ export async function serve(runtime: Runtime, origin: Origin, cliCatalog: Catalo
         if (output !== undefined) text = asText();
       },
     };
-    // Only a whole command can name a path.
-    const called = command ? { ...from, as, mesh, command, bounds: () => boundsOfServer(runtime, from) } : from;
+    // Only a whole command can name a path. An import asks for the bounds at each file of a folder.
+    let folders: string[] | undefined;
+    const bounds = () => (folders ??= boundsOfServer(runtime, from));
+    const called = command ? { ...from, as, mesh, command, bounds } : from;
     const run = () => perform(runtime, operation, input, called, channel);
     const output = await (isSend ? inGroup(run) : run());
     const json = structured(output);

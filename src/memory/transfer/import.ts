@@ -32,16 +32,17 @@ function placeSection(
   { file, trail, nth }: NonNullable<Line["section"]>,
 ): Placement | undefined {
   const keyAt = (path: string) => shortHash(path, trail, nth);
-  const latestAt = (path: string) => latestBetween(mesh, `${keyAt(path)}.`, `${keyAt(path)}/`);
+  const latestUnder = (key: string) => latestBetween(mesh, `${key}.`, `${key}/`);
   const beforeMove = () =>
     formerFolders(mesh, me.id)
-      .map((former) => latestAt(movedPath(file, nodeById(mesh, me.id)?.folder ?? former, former)))
+      .map((former) => latestUnder(keyAt(movedPath(file, nodeById(mesh, me.id)?.folder ?? former, former))))
       .find((message) => message?.author === me.id);
-  const old = latestAt(file) ?? beforeMove();
+  const section = keyAt(file);
+  const old = latestUnder(section) ?? beforeMove();
   const was = old && asSent(old.body);
   return was?.text === text && was.subject === title && was.context === context
     ? undefined
-    : { origin: `${keyAt(file)}.${shortHash(text, old?.id)}`, old };
+    : { origin: `${section}.${shortHash(text, old?.id)}`, old };
 }
 
 const originOf = ({ origin, text, ref, title, author, thread, at, kind, context }: Line) =>

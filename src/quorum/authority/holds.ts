@@ -53,7 +53,7 @@ export function holdFinder(mesh: Mesh): (scope: Scope) => Hold[] {
 
 export const holdsOver = (mesh: Mesh, scope: Scope): Hold[] => holdFinder(mesh)(scope);
 
-/** The topics of contracts, and those of reviews and proposals, by which a hold can stop something. */
+/** The topics of contracts, and those of tasks, reviews and proposals, by which a hold can stop something. */
 export function topicsInUse(mesh: Mesh): string[] {
   const where =
     "WHERE m.mesh = ? AND m.kind IN (?, 'proposal', 'task') AND m.kind <> 'update' AND m.meta -> 'topics' NOTNULL";

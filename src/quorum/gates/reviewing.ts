@@ -191,11 +191,11 @@ export function giveVerdict(
       throw stateError(`${request.id} is in quarantine, so you have not seen it. The operator can release it.`);
     }
     // A project has one verdict on another's work, so this approval would lift the block unseen.
-    const siblings = verdict === "approve" ? own.find((block) => writerOf(block) !== author.id) : undefined;
-    if (siblings) {
+    const overruled = verdict === "approve" ? own.find((block) => writerOf(block) !== author.id) : undefined;
+    if (overruled) {
       throw stateError(
-        `${signer(mesh, siblings)} blocked this for your project: mesh show ${siblings.id}. ` +
-          `To overrule it, first run: mesh review withdraw ${siblings.id}`,
+        `${signer(mesh, overruled)} blocked this for your project: mesh show ${overruled.id}. ` +
+          `To overrule it, first run: mesh review withdraw ${overruled.id}`,
       );
     }
     markRead(mesh, author.id, [request.n]);
